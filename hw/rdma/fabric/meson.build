@@ -1,0 +1,5 @@
+# Ports, rings and the rendezvous protocol.
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+rdma_core_sources += files(
+)

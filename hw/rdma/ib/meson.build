@@ -1,0 +1,5 @@
+# The InfiniBand transports.
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+rdma_core_sources += files(
+)

@@ -1,0 +1,5 @@
+# Packet headers, CRCs, MADs and management agents.
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+rdma_core_sources += files(
+)

@@ -1,0 +1,42 @@
+# Builds what needs no QEMU: the core layers, the tool and their tests.
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+project('rdmasim', 'c',
+        version: '0.1.0',
+        license: 'GPL-2.0-or-later',
+        meson_version: '>=1.0',
+        default_options: ['c_std=gnu11', 'buildtype=debugoptimized',
+                          'warning_level=2', 'werror=true'])
+
+# The core layers are also compiled inside QEMU, so its rules apply here too.
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-fno-strict-aliasing',
+  '-fwrapv',
+  '-Wmissing-prototypes',
+  '-Wstrict-prototypes',
+  '-Wundef',
+  '-Wvla',
+  '-Wwrite-strings',
+  '-Wno-unused-parameter',
+  language: 'c')
+
+glib = dependency('glib-2.0', include_type: 'system')
+gio = dependency('gio-unix-2.0', include_type: 'system')
+jansson = dependency('jansson')
+zlib = dependency('zlib')
+threads = dependency('threads')
+
+subdir('hw/rdma')
+
+rdma_includes = include_directories('.', 'include')
+rdma_core = declare_dependency(
+  link_with: static_library('rdma-core-layers', rdma_core_sources,
+                            include_directories: rdma_includes,
+                            dependencies: [glib, jansson, zlib, threads]),
+  include_directories: rdma_includes,
+  dependencies: [glib, jansson, zlib, threads])
+
+subdir('tools/rdmasim')
+subdir('tests/unit')
+subdir('tests/guest')

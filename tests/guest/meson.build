@@ -1,0 +1,2 @@
+# Programs that run inside the guests.
+# SPDX-License-Identifier: GPL-2.0-or-later

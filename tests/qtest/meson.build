@@ -1,0 +1,14 @@
+# Tests that drive the adapters with no guest. QEMU's build reads this file.
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+# Each entry builds NAME.c together with the extra sources it lists.
+# scripts/test runs every program whose name ends in "-test".
+rdma_qtests = {
+}
+
+rdma_targets = [emulators['qemu-system-x86_64']]
+foreach name, extra_sources : rdma_qtests
+  rdma_targets += executable(name, name + '.c', extra_sources,
+                             dependencies: [qemuutil, qos])
+endforeach
+alias_target('rdmasim', rdma_targets)

@@ -1,0 +1,2 @@
+# The command-line tool.
+# SPDX-License-Identifier: GPL-2.0-or-later
