@@ -1,0 +1,50 @@
+/*
+ * The rdmasim command: picks a subcommand from the table.
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <locale.h>
+#include <stdio.h>
+
+#include "cli.h"
+
+static const Subcommand subcommands[] = {
+    { "qemu", qemu_main, "run the QEMU that has the devices" },
+};
+
+static void usage(FILE *out)
+{
+    fputs("Usage: rdmasim SUBCOMMAND [OPTIONS]\n\n", out);
+    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++) {
+        fprintf(out, "  %-9s%s\n", subcommands[i].name, subcommands[i].summary);
+    }
+    fputs("\n'rdmasim SUBCOMMAND --help' lists a subcommand's options.\n", out);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    if (argc < 2) {
+        usage(stderr);
+        return EXIT_USAGE;
+    }
+    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h") ||
+        g_str_equal(argv[1], "help")) {
+        usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        puts("rdmasim " RDMASIM_VERSION);
+        return EXIT_SUCCESS;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++) {
+        if (g_str_equal(argv[1], subcommands[i].name)) {
+            g_autofree char *name = g_strconcat("rdmasim ", argv[1], NULL);
+
+            g_set_prgname(name);
+            return subcommands[i].main(argc - 1, argv + 1);
+        }
+    }
+    cli_message("there is no subcommand '%s'; see 'rdmasim --help'", argv[1]);
+    return EXIT_USAGE;
+}
