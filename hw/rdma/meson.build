@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 rdma_core_sources = []
+subdir('host')
 subdir('wire')
 subdir('fabric')
 subdir('switch')

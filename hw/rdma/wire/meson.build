@@ -2,4 +2,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 rdma_core_sources += files(
+  'packet.c',
 )
