@@ -6,9 +6,11 @@
 rdma_qtests = {
 }
 
+libqtest_dir = meson.project_source_root() / 'tests/qtest'
 rdma_targets = [emulators['qemu-system-x86_64']]
 foreach name, extra_sources : rdma_qtests
   rdma_targets += executable(name, name + '.c', extra_sources,
+                             c_args: ['-iquote', libqtest_dir],
                              dependencies: [qemuutil, qos])
 endforeach
 alias_target('rdmasim', rdma_targets)
