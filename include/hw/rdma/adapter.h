@@ -1,0 +1,154 @@
+/*
+ * What all PCI adapter models share: properties, DMA, interrupts, the thread,
+ * the engine and the ports. All of it runs under the BQL.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef HW_RDMA_ADAPTER_H
+#define HW_RDMA_ADAPTER_H
+
+#include "hw/pci/pci_device.h"
+#include "hw/rdma/command.h"
+#include "hw/rdma/ib.h"
+#include "hw/rdma/switch.h"
+#include "qemu/bitmap.h"
+#include "qemu/thread.h"
+
+#define TYPE_RDMA_ADAPTER "rdma-adapter"
+OBJECT_DECLARE_TYPE(RdmaAdapter, RdmaAdapterClass, RDMA_ADAPTER)
+
+#define RDMA_MAX_VECTORS 256
+
+typedef struct RdmaFirmwareVersion {
+    uint16_t major;
+    uint16_t minor;
+    uint16_t patch;
+} RdmaFirmwareVersion;
+
+/* One value of model=. */
+typedef struct RdmaModel {
+    const char *name;
+    const char *description; /* the default node description */
+    uint16_t vendor_id;
+    uint16_t device_id;
+    uint8_t revision;
+    uint32_t oui;
+    RdmaFirmwareVersion firmware_version;
+    uint8_t max_ports;
+    uint8_t guid_count;
+    uint8_t pkey_count;
+    uint16_t max_mtu;
+    IbSpeed speed;
+    const void *traits; /* the front end's */
+} RdmaModel;
+
+/* A BAR of registers. Values are little-endian, as the bus carries them. */
+typedef struct RdmaBar {
+    uint64_t (*read)(RdmaAdapter *adapter, hwaddr offset, unsigned size);
+    void (*write)(RdmaAdapter *adapter, hwaddr offset, uint64_t value,
+                  unsigned size);
+
+    /* private */
+    RdmaAdapter *adapter;
+    MemoryRegion region;
+} RdmaBar;
+
+struct RdmaAdapterClass {
+    PCIDeviceClass parent_class;
+
+    const RdmaModel *models; /* the default first; no name ends the list */
+    /* What caps-off= can name, each with its bits. No name ends the list. */
+    const RdmaNamedValue *capabilities;
+    const RdmaFirmware *firmware;
+    const RdmaFrontOps *front;
+
+    /* The public members below are ready. Undoes its own work on failure. */
+    bool (*realize)(RdmaAdapter *adapter, Error **errp);
+    /* Back to power-on: removes every object from the engine. */
+    void (*reset)(RdmaAdapter *adapter);
+    /* Follows a reset. */
+    void (*unrealize)(RdmaAdapter *adapter);
+    /* @changes is a set of IbPortChange. */
+    void (*port_changed)(RdmaAdapter *adapter, IbPort *port, unsigned changes);
+    /* Fails as the firmware does on an internal error. */
+    void (*fail)(RdmaAdapter *adapter);
+};
+
+typedef struct RdmaAdapterProperties {
+    char *model;
+    uint8_t ports;
+    char *link[IB_MAX_ADAPTER_PORTS];
+    char *fabric;
+    char *guid;
+    char *firmware_version;
+    char *capabilities_off;
+} RdmaAdapterProperties;
+
+struct RdmaAdapter {
+    PCIDevice parent_obj;
+
+    const RdmaModel *model;
+    RdmaFirmwareVersion firmware_version;
+    unsigned capabilities_off;
+    unsigned port_count;
+    uint64_t guid;
+    RdmaHost host;
+    RdmaEngine engine;
+    IbNode *node;
+    unsigned firmware_state; /* the front end's; 0 after a reset */
+
+    /* private */
+    const RdmaAdapterClass *class;
+    RdmaAdapterProperties properties;
+    char *name;
+    RdmaSwitch *own_switch;
+    RdmaLink *links[IB_MAX_ADAPTER_PORTS];
+    IbTransport *transport;
+    QemuThread thread;
+    bool stopping;
+    MemoryRegion *msix_region;
+    bool interrupts_pending;
+    DECLARE_BITMAP(pending_vectors, RDMA_MAX_VECTORS);
+};
+
+static inline RdmaAdapter *rdma_engine_adapter(RdmaEngine *engine)
+{
+    return container_of(engine, RdmaAdapter, engine);
+}
+
+/* Takes accesses of 1 to 8 bytes whole. @type is as for pci_register_bar(). */
+void rdma_adapter_add_bar(RdmaAdapter *adapter, RdmaBar *bar, int number,
+                          uint8_t type, const char *name, uint64_t size);
+/* The adapter layer undoes this and the next on unrealize. */
+bool rdma_adapter_add_msix(RdmaAdapter *adapter, unsigned vectors, RdmaBar *bar,
+                           int bar_number, uint32_t table_offset,
+                           uint32_t pba_offset, uint8_t capability_offset,
+                           Error **errp);
+/* An endpoint with function reset, that looks so on any kind of bus. */
+void rdma_adapter_add_express(RdmaAdapter *adapter, uint8_t capability_offset,
+                              unsigned generation, unsigned lanes);
+
+/* The device's own reset, which leaves PCI configuration space alone. */
+void rdma_adapter_reset(RdmaAdapter *adapter);
+
+/*
+ * Sends @vector if MSI-X is on, else asserts INTx. Messages leave when the
+ * current register access or batch ends, so they cannot re-enter the device.
+ */
+void rdma_adapter_interrupt(RdmaAdapter *adapter, unsigned vector);
+void rdma_adapter_clear_intx(RdmaAdapter *adapter);
+
+/* The only way to guest memory. A failure is reported; a read gives zeros. */
+bool rdma_dma_read(RdmaAdapter *adapter, uint64_t address, void *data,
+                   size_t size);
+bool rdma_dma_write(RdmaAdapter *adapter, uint64_t address, const void *data,
+                    size_t size);
+
+/* @queue is a word such as "send", "cq-arm" or "eq". */
+void rdma_trace_doorbell(RdmaAdapter *adapter, const char *queue,
+                         uint32_t number, uint64_t value);
+/* An event queue entry; decoded by @layout. */
+void rdma_trace_entry(RdmaAdapter *adapter, uint32_t queue,
+                      const RdmaLayout *layout, const void *entry);
+
+#endif

@@ -1,0 +1,76 @@
+/*
+ * Firmware commands: one table row each, and one dispatcher that checks and
+ * traces them all.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef HW_RDMA_COMMAND_H
+#define HW_RDMA_COMMAND_H
+
+#include "hw/rdma/field.h"
+
+#define RDMA_CALL_ARGUMENTS 64
+#define RDMA_CALL_MAILBOX   4096
+
+typedef struct RdmaAdapter RdmaAdapter;
+typedef struct RdmaCall RdmaCall;
+
+typedef struct RdmaCommand {
+    uint16_t opcode;
+    const char *name;
+    /* Leaves call->status 0, or ends in rdma_call_refuse(). */
+    void (*handler)(RdmaAdapter *adapter, RdmaCall *call);
+    /* A bit for each RdmaAdapter.firmware_state that allows it; 0 for all. */
+    unsigned states;
+    const RdmaLayout *input; /* NULL without such a mailbox */
+    const RdmaLayout *output;
+    /* Instead, where the call's arguments decide the mailboxes. */
+    void (*choose_layouts)(RdmaCall *call);
+} RdmaCommand;
+
+struct RdmaCall {
+    uint16_t opcode;
+    /* What came in registers, and immediate results: RdmaFirmware.arguments. */
+    uint8_t arguments[RDMA_CALL_ARGUMENTS];
+
+    /* Set by the dispatcher. The mailboxes start zeroed. */
+    const RdmaCommand *command;
+    const RdmaLayout *input_layout;
+    const RdmaLayout *output_layout;
+    uint8_t input[RDMA_CALL_MAILBOX];
+    uint8_t output[RDMA_CALL_MAILBOX];
+    unsigned status;
+};
+
+typedef struct RdmaNamedValue {
+    const char *name;
+    unsigned value;
+} RdmaNamedValue;
+
+/* Every list ends with an entry that has no name. */
+typedef struct RdmaFirmware {
+    /* NULL-terminated, so that each file can hold the rows it implements. */
+    const RdmaCommand *const *tables;
+    const RdmaLayout *arguments;
+    const RdmaNamedValue *statuses;
+    const RdmaNamedValue *states;
+    unsigned bad_opcode_status;
+    unsigned bad_state_status;
+
+    /* Fetches call->input from the guest, or refuses the call. */
+    void (*load)(RdmaAdapter *adapter, RdmaCall *call);
+    /* Gives the guest its reply. Happens later, or never, under a fault. */
+    void (*finish)(RdmaAdapter *adapter, RdmaCall *call);
+} RdmaFirmware;
+
+/*
+ * Runs a guest's command; the front end has set the opcode and arguments.
+ * @call lives in the device. A reset cancels it.
+ */
+void rdma_call_execute(RdmaAdapter *adapter, RdmaCall *call);
+
+/* Sets the status, and reports the reason after the command's name. */
+void rdma_call_refuse(RdmaAdapter *adapter, RdmaCall *call, unsigned status,
+                      const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+#endif
