@@ -37,6 +37,9 @@ rdma_core = declare_dependency(
   include_directories: rdma_includes,
   dependencies: [glib, jansson, zlib, threads])
 
+# Installed here is what the tool hands to its guests.
+guest_files = 'guest-files'
+
 subdir('tools/rdmasim')
 subdir('tests/unit')
 subdir('tests/guest')
