@@ -2,4 +2,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 rdma_core_sources += files(
+  'datagram.c',
+  'input.c',
+  'loopback.c',
+  'output.c',
+  'reliability.c',
+  'requester.c',
+  'responder.c',
+  'response.c',
+  'transport.c',
 )

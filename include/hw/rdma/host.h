@@ -10,8 +10,8 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <inttypes.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <sys/epoll.h>
 
 #define RDMA_CONTAINER(pointer, type, member)                                  \

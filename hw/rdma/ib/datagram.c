@@ -1,0 +1,149 @@
+/*
+ * Unreliable datagrams, management ones included.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "hw/rdma/ib/internal.h"
+
+/* A request with such a Q_Key gets the QP's instead. */
+#define QKEY_CONTROLLED 0x80000000
+
+static uint32_t wire_qpn(const RdmaQp *qp)
+{
+    if (qp->type == RDMA_QP_UD) {
+        return qp->number;
+    }
+    return qp->type == RDMA_QP_GSI;
+}
+
+static uint32_t own_qkey(const RdmaQp *qp)
+{
+    return qp->type == RDMA_QP_GSI ? IB_QKEY_GSI : qp->attributes.qkey;
+}
+
+/* The driver has built the headers. Returns false if there was no room. */
+static bool send_packet(IbQp *ib, RdmaSend *send, int *budget)
+{
+    const IbPort *port = ib->endport->port;
+    uint8_t draft[IB_MAX_PACKET];
+    size_t size = (send->length + 3) & ~3u;
+    uint8_t *packet;
+
+    if (send->length < ib_lrh_size || size > sizeof(draft)) {
+        rdma_send_fail(ib->qp, send, RDMA_LOCAL_LENGTH_ERROR,
+                       "of %u bytes is not between %u and %zu", send->length,
+                       ib_lrh_size, sizeof(draft));
+        return true;
+    }
+    memset(draft + size - 4, 0, 4);
+    if (!rdma_send_gather(ib->qp, send, 0, draft, send->length)) {
+        return true;
+    }
+    if (!(send->request.flags & RDMA_KEEP_SLID)) {
+        rdma_set(draft, ib_lrh.slid,
+                 port->lid | ib_path_bits(port, rdma_get(draft, ib_lrh.slid)));
+    }
+    packet = ib_reserve(ib, rdma_get(draft, ib_lrh.vl),
+                        rdma_get(draft, ib_lrh.dlid), size);
+    if (!packet) {
+        return false;
+    }
+    memcpy(packet, draft, size);
+    ib_commit(ib, size, budget);
+    return true;
+}
+
+static bool send_message(IbQp *ib, RdmaSend *send, int *budget)
+{
+    const RdmaSendRequest *request = &send->request;
+    RdmaQp *qp = ib->qp;
+    IbHeaders headers;
+    uint8_t *payload;
+
+    if (send->length > ib->mtu) {
+        rdma_send_fail(qp, send, RDMA_LOCAL_LENGTH_ERROR,
+                       "of %u bytes exceeds the MTU of %u", send->length,
+                       ib->mtu);
+        return true;
+    }
+    ib_address_packet(ib, &request->datagram.path, &headers);
+    headers.operation = request->flags & RDMA_WITH_IMMEDIATE
+                            ? IB_SEND_ONLY_IMMEDIATE
+                            : IB_SEND_ONLY;
+    headers.solicited = request->flags & RDMA_SOLICITED;
+    headers.qpn = request->datagram.qpn;
+    headers.psn = send->begin;
+    headers.qkey = request->datagram.qkey & QKEY_CONTROLLED
+                       ? own_qkey(qp)
+                       : request->datagram.qkey;
+    headers.source_qpn = wire_qpn(qp);
+    headers.immediate = request->immediate;
+    headers.payload_size = send->length;
+
+    payload = ib_begin_packet(ib, &headers);
+    if (!payload) {
+        return false;
+    }
+    if (rdma_send_gather(qp, send, 0, payload, send->length)) {
+        ib_commit(ib, send->length, budget);
+    }
+    return true;
+}
+
+bool ib_datagram_send(IbQp *ib, RdmaSend *send, int *budget)
+{
+    return send->request.opcode == RDMA_OP_PACKET
+               ? send_packet(ib, send, budget)
+               : send_message(ib, send, budget);
+}
+
+static bool take_request(IbQp *ib, const IbPacket *packet)
+{
+    const IbHeaders *headers = &packet->headers;
+    IbPort *port = ib->endport->port;
+    RdmaQp *qp = ib->qp;
+
+    if (!packet->traits) {
+        ib_drop(qp, "%s from LID 0x%x was dropped: it is not a datagram",
+                ib_operation_name(headers->operation), headers->slid);
+        return false;
+    }
+    if (qp->type != RDMA_QP_SMI && headers->qkey != own_qkey(qp)) {
+        port->qkey_violations++;
+        ib_drop(qp,
+                "a datagram from LID 0x%x was dropped: its Q_Key 0x%x is not "
+                "0x%x",
+                headers->slid, headers->qkey, own_qkey(qp));
+        return false;
+    }
+    if (!rdma_receive_hold(qp, qp->srq)) {
+        port->vl15_dropped += qp->type == RDMA_QP_SMI;
+        ib_drop(qp,
+                "a datagram from LID 0x%x was dropped: no receive is posted",
+                headers->slid);
+        return false;
+    }
+    return true;
+}
+
+void ib_datagram_receive(IbQp *ib, const IbPacket *packet, unsigned pkey_index)
+{
+    const IbHeaders *headers = &packet->headers;
+    RdmaCompletion completion;
+
+    if (!take_request(ib, packet)) {
+        return;
+    }
+    completion = ib_receive_completion(ib, packet);
+    completion.byte_count = ib_grh_size + headers->payload_size;
+    completion.source_qpn = headers->source_qpn;
+    completion.pkey_index = pkey_index;
+    completion.status = rdma_receive_scatter(
+        ib->qp, ib_grh_size, packet->payload, headers->payload_size);
+    if (!completion.status && headers->has_grh) {
+        completion.flags |= RDMA_WITH_GRH;
+        completion.status =
+            rdma_receive_scatter(ib->qp, 0, packet->grh, ib_grh_size);
+    }
+    rdma_receive_complete(ib->qp, &completion);
+}

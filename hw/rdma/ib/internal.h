@@ -1,0 +1,190 @@
+/*
+ * What the InfiniBand transport's files share.
+ *
+ * PSNs are counted in 64 bits and cut to 24 on the wire, so that comparing
+ * them needs no care.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef HW_RDMA_IB_INTERNAL_H
+#define HW_RDMA_IB_INTERNAL_H
+
+#include "hw/rdma/ib.h"
+#include "hw/rdma/transport.h"
+
+/* Counts start here, so that a duplicate's PSN cannot fall below zero. */
+#define IB_PSN_BASE  (UINT64_C(1) << 32)
+#define IB_PSN_HALF  (1 << 23)
+#define IB_MAX_READS 256
+
+typedef struct IbEndport {
+    IbTransport *transport;
+    IbPort *port;
+    RdmaLinkClient wire_client;
+    RdmaLinkClient loopback_client;
+    RdmaLink *loopback;
+    RdmaQp *special_qps[2];
+
+    /* The packet between reserve and commit. */
+    struct {
+        RdmaLink *link;         /* NULL if it is discarded */
+        uint8_t *loopback_copy; /* of a multicast */
+        uint8_t *wire_copy;
+        size_t size;
+    } pending;
+    uint8_t discarded[IB_MAX_PACKET];
+} IbEndport;
+
+struct IbTransport {
+    RdmaTransport base;
+    RdmaEngine *engine;
+    unsigned port_count;
+    IbEndport ports[IB_MAX_ADAPTER_PORTS];
+};
+
+typedef struct IbRequester {
+    RdmaSend *current; /* the next to send from; NULL once all have left */
+    uint64_t unacked;  /* unacked <= next <= frontier <= assigned */
+    uint64_t next;
+    uint64_t frontier; /* past the highest PSN ever sent */
+    uint64_t assigned; /* past the last PSN of the newest request */
+    unsigned reads;    /* reads and atomics issued and not complete */
+    uint8_t retries;
+    uint8_t rnr_retries;
+    bool went_back; /* for a gap, and nothing has been acknowledged since */
+    RdmaTimer ack_timer;
+    RdmaTimer rnr_timer;
+} IbRequester;
+
+typedef struct IbAtomicResult {
+    uint64_t psn;
+    uint64_t original;
+} IbAtomicResult;
+
+typedef struct IbResponder {
+    uint64_t expected;
+    uint32_t msn;
+    bool established;
+
+    /* The message under way. */
+    unsigned kind; /* IB_IS_SEND, IB_IS_WRITE, or 0 between messages */
+    uint32_t received;
+    RdmaSge target; /* what is left of a write */
+
+    /* What is owed to the requester, in this order. */
+    GQueue responses;
+    bool ack_due;
+    uint8_t syndrome;
+
+    bool silent;  /* a NAK stands until the expected PSN comes */
+    bool failing; /* fails once its NAK has left */
+    RdmaStatus receive_status;
+    unsigned fresh_responses; /* those that are no replay */
+    IbAtomicResult *atomics;  /* the last IB_MAX_READS, for duplicates */
+    unsigned atomic_count;
+} IbResponder;
+
+typedef struct IbQp {
+    RdmaQp *qp;
+    IbEndport *endport; /* from RTR on */
+    uint32_t mtu;
+    IbRequester requester;
+    IbResponder responder;
+} IbQp;
+
+static inline IbQp *ib_qp(const RdmaQp *qp)
+{
+    return qp->transport;
+}
+
+/* The count nearest to @near that ends in the 24 bits of @psn. */
+static inline uint64_t ib_psn_widen(uint32_t psn, uint64_t near)
+{
+    return near + ((psn - near + IB_PSN_HALF) & IB_PSN_MASK) - IB_PSN_HALF;
+}
+
+static inline uint32_t ib_packet_count(const IbQp *ib, uint32_t length)
+{
+    return length ? (length - 1) / ib->mtu + 1 : 1;
+}
+
+#define ib_drop(qp, ...)                                                       \
+    rdma_report((qp)->engine->host, RDMA_REPORT_DROP, (qp)->number, __VA_ARGS__)
+
+/* loopback.c */
+RdmaLink *ib_loopback_new(RdmaHost *host, RdmaLinkClient *client);
+
+/* output.c */
+IbService ib_service(const RdmaQp *qp);
+/* Fills in what @path and the QP decide, and zeroes the rest. */
+void ib_address_packet(const IbQp *ib, const RdmaPath *path,
+                       IbHeaders *headers);
+/* Room for a whole packet, or NULL while the link is full. */
+uint8_t *ib_reserve(IbQp *ib, unsigned vl, uint16_t dlid, size_t size);
+/* The same with the headers written; returns where the payload goes. */
+uint8_t *ib_begin_packet(IbQp *ib, const IbHeaders *headers);
+void ib_commit(IbQp *ib, uint32_t payload_size, int *budget);
+/* Looks up the way to the peer, so that the first ACK need not wait for it. */
+void ib_prepare_route(IbQp *ib);
+
+static inline uint16_t ib_path_bits(const IbPort *port, uint16_t lid)
+{
+    return lid & ((1u << port->lmc) - 1);
+}
+
+static inline bool ib_owns_lid(const IbPort *port, uint16_t lid)
+{
+    return lid >> port->lmc == port->lid >> port->lmc;
+}
+
+/* input.c */
+void ib_receive(IbEndport *endport, const uint8_t *data, size_t size,
+                bool looped);
+/* The members that every successful receive takes from its last packet. */
+RdmaCompletion ib_receive_completion(const IbQp *ib, const IbPacket *packet);
+
+/* datagram.c */
+/* False if there was no room. */
+bool ib_datagram_send(IbQp *ib, RdmaSend *send, int *budget);
+void ib_datagram_receive(IbQp *ib, const IbPacket *packet, unsigned pkey_index);
+
+/* requester.c */
+RdmaProgress ib_requester_transmit(IbQp *ib, int *budget);
+/* Completes the oldest requests that are done. False if the QP failed. */
+bool ib_requester_retire(IbQp *ib);
+
+static inline bool ib_awaits_response(const RdmaSend *send)
+{
+    return send->request.opcode == RDMA_OP_READ ||
+           rdma_opcode_is_atomic(send->request.opcode);
+}
+
+/* reliability.c */
+void ib_reliability_init(IbQp *ib);
+void ib_start_ack_timer(IbQp *ib);
+void ib_requester_receive(IbQp *ib, const IbPacket *packet);
+
+/* responder.c */
+void ib_responder_receive(IbQp *ib, const IbPacket *packet);
+
+/* response.c */
+typedef struct IbResponse {
+    uint64_t psn;
+    uint64_t end;
+    uint32_t msn;
+    bool replay;
+    bool started;
+    bool atomic;
+    uint64_t original;
+    uint32_t pd;
+    RdmaSge source; /* what is left of a read */
+} IbResponse;
+
+void ib_queue_response(IbQp *ib, const IbResponse *response);
+void ib_queue_acknowledge(IbQp *ib, uint8_t syndrome);
+/* A NAK that ends the connection; @status is for a receive that is held. */
+void ib_queue_failure(IbQp *ib, uint8_t syndrome, RdmaStatus status);
+RdmaProgress ib_responder_transmit(IbQp *ib, int *budget);
+void ib_responder_stop(IbQp *ib);
+
+#endif

@@ -1,0 +1,145 @@
+/*
+ * Completion queues: overrun, arming and failure.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "hw/rdma/verbs/internal.h"
+
+void rdma_cq_add(RdmaEngine *engine, RdmaCq *cq)
+{
+    cq->engine = engine;
+    g_hash_table_insert(engine->cqs, GUINT_TO_POINTER(cq->number), cq);
+}
+
+static void forget_in_qp(void *number, void *value, void *cq)
+{
+    RdmaQp *qp = value;
+    bool sends = qp->send_cq == cq;
+    bool receives = qp->receive_cq == cq;
+
+    if (sends) {
+        qp->send_cq = NULL;
+    }
+    if (receives) {
+        qp->receive_cq = NULL;
+    }
+    if (sends || receives) {
+        rdma_qp_fail(qp, RDMA_EVENT_QP_FATAL);
+    }
+}
+
+static void forget_in_srq(void *number, void *value, void *cq)
+{
+    RdmaSrq *srq = value;
+
+    if (srq->cq == cq) {
+        srq->cq = NULL;
+        rdma_srq_fail(srq);
+    }
+}
+
+void rdma_cq_remove(RdmaCq *cq)
+{
+    RdmaEngine *engine = cq->engine;
+
+    cq->failed = true;
+    if (cq->users) {
+        g_hash_table_foreach(engine->qps, forget_in_qp, cq);
+        g_hash_table_foreach(engine->srqs, forget_in_srq, cq);
+    }
+    g_hash_table_remove(engine->cqs, GUINT_TO_POINTER(cq->number));
+}
+
+static void fail_if_cq_failed(void *number, void *value, void *unused)
+{
+    RdmaQp *qp = value;
+
+    if ((qp->send_cq && qp->send_cq->failed) ||
+        (qp->receive_cq && qp->receive_cq->failed)) {
+        rdma_qp_fail(qp, RDMA_EVENT_QP_FATAL);
+    }
+}
+
+/* A task, because a CQ fails in the middle of some QP's work. */
+void rdma_cq_fail_users(RdmaTask *task)
+{
+    RdmaEngine *engine = RDMA_CONTAINER(task, RdmaEngine, cq_failure_task);
+
+    g_hash_table_foreach(engine->qps, fail_if_cq_failed, NULL);
+}
+
+void rdma_cq_fail(RdmaCq *cq, RdmaEvent event)
+{
+    if (!cq->failed) {
+        cq->failed = true;
+        rdma_engine_raise(cq->engine, event, cq->number);
+    }
+    rdma_task_schedule(&cq->engine->cq_failure_task);
+}
+
+static void notify(RdmaCq *cq)
+{
+    cq->arm = RDMA_DISARMED;
+    cq->engine->front->notify(cq);
+}
+
+void rdma_cq_arm(RdmaCq *cq, RdmaArm arm, uint32_t consumed)
+{
+    uint32_t waiting = cq->produced - consumed;
+
+    cq->arm = MAX(cq->arm, arm);
+    if (cq->arm == RDMA_ARMED
+            ? waiting
+            : cq->has_solicited && cq->last_solicited - consumed < waiting) {
+        notify(cq);
+    }
+}
+
+static bool has_room(RdmaCq *cq)
+{
+    if (cq->ignore_overrun || cq->produced - cq->consumed < cq->capacity) {
+        return true;
+    }
+    cq->consumed = cq->engine->front->count_consumed(cq);
+    return cq->produced - cq->consumed < cq->capacity;
+}
+
+void rdma_cq_push(RdmaCq *cq, const RdmaCompletion *completion)
+{
+    RdmaEngine *engine = completion->qp->engine;
+    bool solicited = completion->status || (completion->flags & RDMA_RECEIVE &&
+                                            completion->flags & RDMA_SOLICITED);
+
+    if (!cq) {
+        return;
+    }
+    if (cq->failed) {
+        if (completion->qp->state != RDMA_QP_ERROR) {
+            rdma_task_schedule(&engine->cq_failure_task);
+        }
+        return;
+    }
+    if (!has_room(cq)) {
+        rdma_report(engine->host, RDMA_REPORT_ERROR, completion->qp->number,
+                    "CQ 0x%x overran: all of its %u entries are unconsumed",
+                    cq->number, cq->capacity);
+        rdma_cq_fail(cq, RDMA_EVENT_CQ_OVERRUN);
+        return;
+    }
+    RDMA_OBSERVE(engine, completed, cq, completion);
+    if (!engine->front->write_completion(cq, completion)) {
+        rdma_report(engine->host, RDMA_REPORT_ERROR, completion->qp->number,
+                    "entry %u of CQ 0x%x cannot be written", cq->produced,
+                    cq->number);
+        rdma_cq_fail(cq, RDMA_EVENT_CQ_ACCESS_ERROR);
+        return;
+    }
+    if (solicited) {
+        cq->has_solicited = true;
+        cq->last_solicited = cq->produced;
+    }
+    cq->produced++;
+    if (cq->arm == RDMA_ARMED || (cq->arm && solicited)) {
+        notify(cq);
+    }
+}
