@@ -40,6 +40,7 @@ rdma_core = declare_dependency(
 # Installed here is what the tool hands to its guests.
 guest_files = 'guest-files'
 
+subdir('guest')
 subdir('tools/rdmasim')
 subdir('tests/unit')
 subdir('tests/guest')

@@ -22,7 +22,9 @@ typedef struct Subcommand {
     const char *summary;
 } Subcommand;
 
+int image_main(int argc, char **argv);
 int qemu_main(int argc, char **argv);
+int run_main(int argc, char **argv);
 
 /* Prints one line on standard error, after "rdmasim: ". */
 void cli_message(const char *format, ...) G_GNUC_PRINTF(1, 2);

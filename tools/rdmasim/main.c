@@ -9,6 +9,8 @@
 #include "cli.h"
 
 static const Subcommand subcommands[] = {
+    { "run", run_main, "boot guests on a private fabric and run a command" },
+    { "image", image_main, "build the guests' Debian image" },
     { "qemu", qemu_main, "run the QEMU that has the devices" },
 };
 

@@ -29,6 +29,14 @@ GPtrArray *qemu_command(GError **error)
     return command;
 }
 
+char *qemu_escape(const char *value)
+{
+    GString *escaped = g_string_new(value);
+
+    g_string_replace(escaped, ",", ",,", 0);
+    return g_string_free(escaped, false);
+}
+
 int qemu_main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;

@@ -11,4 +11,7 @@
 /* The start of every QEMU command line: an array of strings that it owns. */
 GPtrArray *qemu_command(GError **error);
 
+/* @value as it must be written after "name=" in a QEMU option. */
+char *qemu_escape(const char *value);
+
 #endif

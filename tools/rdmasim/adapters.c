@@ -1,0 +1,137 @@
+/*
+ * The table of adapters.  A new adapter needs a row here and nothing else.
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "adapters.h"
+
+const Adapter adapters[] = {
+    {
+        .name = "mlx4-sim",
+        .models = { "cx3pro", "cx3", "cx2" },
+        .links = { "ib" },
+        .features = { "hardware", "models", "two-ports" },
+        .prefix = "mlx4_",
+        .driver = { "mlx4_ib", "CONFIG_MLX4_INFINIBAND" },
+        .ethernet_driver = { "mlx4_en", "CONFIG_MLX4_EN" },
+        .core_module = "mlx4_core",
+        .ib_mtu = 4096,
+    },
+    {
+        .name = "rxe",
+        .is_software = true,
+        .links = { "eth" },
+        .prefix = "rxe",
+        .driver = { "rdma_rxe", "CONFIG_RDMA_RXE" },
+    },
+    { 0 },
+};
+
+static const KernelPart verbs_parts[] = {
+    { "ib_uverbs", "CONFIG_INFINIBAND_USER_ACCESS" },
+    { "rdma_ucm", "CONFIG_INFINIBAND_ADDR_TRANS" },
+};
+
+static const KernelPart infiniband_parts[] = {
+    { "ib_umad", "CONFIG_INFINIBAND_USER_MAD" },
+    { "ib_ipoib", "CONFIG_INFINIBAND_IPOIB" },
+};
+
+/* QEMU's syntax: commas separate, and a doubled comma is a comma. */
+static char *next_field(const char **cursor)
+{
+    GString *field = g_string_new(NULL);
+    const char *at = *cursor;
+
+    for (; *at && (at[0] != ',' || at[1] == ','); at += 1 + (*at == ',')) {
+        g_string_append_c(field, *at);
+    }
+    *cursor = *at ? at + 1 : at;
+    return g_string_free(field, false);
+}
+
+Device *device_new(const char *spec)
+{
+    Device *device = g_new0(Device, 1);
+
+    device->spec = g_strdup(spec);
+    device->properties =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    while (*spec) {
+        g_autofree char *field = next_field(&spec);
+        const char *equals = strchr(field, '=');
+
+        if (equals) {
+            g_hash_table_replace(device->properties,
+                                 g_strndup(field, equals - field),
+                                 g_strdup(equals + 1));
+        } else if (!device_property(device, "driver")) {
+            g_hash_table_replace(device->properties, g_strdup("driver"),
+                                 g_steal_pointer(&field));
+        }
+    }
+    for (const Adapter *adapter = adapters; adapter->name; adapter++) {
+        if (g_strcmp0(device_property(device, "driver"), adapter->name) == 0) {
+            device->adapter = adapter;
+        }
+    }
+    return device;
+}
+
+void device_free(Device *device)
+{
+    g_hash_table_unref(device->properties);
+    g_free(device->spec);
+    g_free(device);
+}
+
+const char *device_property(const Device *device, const char *name)
+{
+    return g_hash_table_lookup(device->properties, name);
+}
+
+const char *device_first_link(const Device *device)
+{
+    return device_property(device, "link") ?: device->adapter->links[0];
+}
+
+bool device_has_link(const Device *device, const char *link)
+{
+    return device->adapter &&
+           (g_ascii_strcasecmp(device_first_link(device), link) == 0 ||
+            g_ascii_strcasecmp(device_property(device, "link2") ?: "", link) ==
+                0);
+}
+
+bool device_needs_fabric(const Device *device)
+{
+    bool two_ports = g_strcmp0(device_property(device, "ports"), "2") == 0;
+
+    return device->adapter && !device_property(device, "fabric") &&
+           (!device_property(device, "netdev") ||
+            (two_ports && !device_property(device, "netdev2")));
+}
+
+static void add_parts(GPtrArray *parts, const KernelPart *list, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (list[i].module && !g_ptr_array_find(parts, &list[i], NULL)) {
+            g_ptr_array_add(parts, (gpointer)&list[i]);
+        }
+    }
+}
+
+void device_add_kernel_parts(const Device *device, GPtrArray *parts)
+{
+    if (!device->adapter) {
+        return;
+    }
+    add_parts(parts, verbs_parts, G_N_ELEMENTS(verbs_parts));
+    if (device_has_link(device, "ib")) {
+        add_parts(parts, infiniband_parts, G_N_ELEMENTS(infiniband_parts));
+    }
+    if (device_has_link(device, "eth")) {
+        add_parts(parts, &device->adapter->ethernet_driver, 1);
+    }
+    add_parts(parts, &device->adapter->driver, 1);
+}

@@ -1,0 +1,51 @@
+/*
+ * The options that describe guests, shared by run and check.
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef RDMASIM_GUEST_OPTIONS_H
+#define RDMASIM_GUEST_OPTIONS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum {
+    MAX_NODES = 128,
+    NUMBER_UNSET = G_MININT,
+};
+
+typedef struct GuestOptions {
+    int nodes;
+    GStrv devices; /* these three may start with "NODE:" */
+    GStrv kernels;
+    GStrv images;
+    GStrv shares; /* absolute, once checked */
+    GStrv env;    /* NAME=VALUE, once checked */
+    GStrv append;
+    GStrv qemu_args;
+    GStrv ignore;
+    char *name;
+    char *memory;
+    int cpus;
+    double timeout; /* 0 for none */
+    gboolean net;
+    gboolean gdb;
+    gboolean no_wait;
+    gboolean no_load;
+} GuestOptions;
+
+/* Like cli_parse(), with the guest options added and checked. */
+void guest_options_parse(GuestOptions *options, int *argc, char ***argv,
+                         const char *operands, const char *summary,
+                         const GOptionEntry *more);
+void guest_options_clear(GuestOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GuestOptions, guest_options_clear)
+
+/* Fails if an option names a node that is not below @nodes. */
+bool guest_options_check_nodes(const GuestOptions *options, int nodes,
+                               GError **error);
+
+/* The values that name @node or, if none does, those that name no node. */
+GPtrArray *guest_options_for_node(GStrv values, int node);
+
+#endif
