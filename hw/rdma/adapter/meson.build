@@ -2,4 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 rdma_device_sources += files(
+  'adapter.c',
+  'command.c',
+  'dma.c',
+  'observer.c',
+  'pci.c',
+  'ports.c',
+  'properties.c',
+  'thread.c',
 )

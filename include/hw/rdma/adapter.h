@@ -12,7 +12,6 @@
 #include "hw/rdma/ib.h"
 #include "hw/rdma/switch.h"
 #include "qemu/bitmap.h"
-#include "qemu/thread.h"
 
 #define TYPE_RDMA_ADAPTER "rdma-adapter"
 OBJECT_DECLARE_TYPE(RdmaAdapter, RdmaAdapterClass, RDMA_ADAPTER)
@@ -104,7 +103,8 @@ struct RdmaAdapter {
     RdmaSwitch *own_switch;
     RdmaLink *links[IB_MAX_ADAPTER_PORTS];
     IbTransport *transport;
-    QemuThread thread;
+    Error *migration_blocker;
+    unsigned warning_count;
     bool stopping;
     MemoryRegion *msix_region;
     bool interrupts_pending;

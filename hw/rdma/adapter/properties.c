@@ -1,0 +1,198 @@
+/*
+ * The properties that mean the same on every adapter.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "qemu/osdep.h"
+#include "hw/qdev-properties.h"
+#include "hw/rdma/adapter/internal.h"
+#include "qapi/error.h"
+
+#define GUID_OUI_SHIFT 40
+/* Ports take the GUIDs after the node's. */
+#define GUID_PORT_BITS 3
+#define GUID_DIGITS    16
+
+/* Commas belong to QEMU's option syntax. */
+#define LIST_SEPARATORS ":+ "
+
+static const Property properties[] = {
+    DEFINE_PROP_STRING("model", RdmaAdapter, properties.model),
+    DEFINE_PROP_UINT8("ports", RdmaAdapter, properties.ports, 1),
+    DEFINE_PROP_STRING("link", RdmaAdapter, properties.link[0]),
+    DEFINE_PROP_STRING("link2", RdmaAdapter, properties.link[1]),
+    DEFINE_PROP_STRING("fabric", RdmaAdapter, properties.fabric),
+    DEFINE_PROP_STRING("guid", RdmaAdapter, properties.guid),
+    DEFINE_PROP_STRING("fw-version", RdmaAdapter, properties.firmware_version),
+    DEFINE_PROP_STRING("caps-off", RdmaAdapter, properties.capabilities_off),
+};
+
+static const char *const descriptions[][2] = {
+    { "model", "which card of the family" },
+    { "ports", "number of ports" },
+    { "link", "link type of the ports: ib" },
+    { "link2", "link type of the second port, if it differs" },
+    { "fabric", "socket of an 'rdmasim fabric'; a private switch without it" },
+    { "guid", "node GUID, as 16 hexadecimal digits; random without it" },
+    { "fw-version", "firmware version to report, as MAJOR.MINOR.PATCH" },
+    { "caps-off", "capabilities to hide, separated by ':'" },
+};
+
+void rdma_adapter_class_add_properties(DeviceClass *class)
+{
+    device_class_set_props(class, properties);
+    for (size_t i = 0; i < ARRAY_SIZE(descriptions); i++) {
+        object_class_property_set_description(
+            OBJECT_CLASS(class), descriptions[i][0], descriptions[i][1]);
+    }
+}
+
+static bool choose_model(RdmaAdapter *adapter, Error **errp)
+{
+    const char *wanted = adapter->properties.model;
+    g_autoptr(GString) known = g_string_new(NULL);
+
+    for (const RdmaModel *model = adapter->class->models; model->name;
+         model++) {
+        if (!wanted || !g_ascii_strcasecmp(wanted, model->name)) {
+            adapter->model = model;
+            return true;
+        }
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "",
+                               model->name);
+    }
+    error_setg(errp, "model=%s is unknown; the models are %s", wanted,
+               known->str);
+    return false;
+}
+
+static bool choose_ports(RdmaAdapter *adapter, Error **errp)
+{
+    const RdmaAdapterProperties *given = &adapter->properties;
+
+    if (given->ports < 1 || given->ports > adapter->model->max_ports) {
+        error_setg(errp, "ports=%u is out of range; model %s has 1 to %u",
+                   given->ports, adapter->model->name,
+                   adapter->model->max_ports);
+        return false;
+    }
+    if (given->link[1] && given->ports < 2) {
+        error_setg(errp, "link2= needs ports=2");
+        return false;
+    }
+    for (unsigned i = 0; i < given->ports; i++) {
+        if (given->link[i] && g_ascii_strcasecmp(given->link[i], "ib")) {
+            error_setg(errp, "link%s=%s is not available; the link type is ib",
+                       i ? "2" : "", given->link[i]);
+            return false;
+        }
+    }
+    adapter->port_count = given->ports;
+    return true;
+}
+
+/* As ibstat, ibv_devinfo and ip print them. */
+static bool parse_guid(const char *text, uint64_t *guid)
+{
+    bool prefixed = !g_ascii_strncasecmp(text, "0x", 2);
+    g_autoptr(GString) digits = g_string_new(prefixed ? text + 2 : text);
+
+    if (g_string_replace(digits, ":", "", 0) && digits->len != GUID_DIGITS) {
+        return false;
+    }
+    return g_ascii_string_to_unsigned(
+        digits->str, 16, 1, UINT64_MAX - IB_MAX_ADAPTER_PORTS, guid, NULL);
+}
+
+static bool choose_guid(RdmaAdapter *adapter, Error **errp)
+{
+    const char *text = adapter->properties.guid;
+
+    if (!text) {
+        /* Not from QEMU's -seed, which two instances may share. */
+        GRand *random = g_rand_new();
+
+        adapter->guid = (uint64_t)adapter->model->oui << GUID_OUI_SHIFT |
+                        (uint64_t)g_rand_int(random) << GUID_PORT_BITS;
+        g_rand_free(random);
+    } else if (!parse_guid(text, &adapter->guid)) {
+        error_setg(errp,
+                   "guid=%s is not a GUID; write a hexadecimal number other "
+                   "than 0, such as 0x0002c90300001230 or 0002:c903:0000:1230",
+                   text);
+        return false;
+    }
+    return true;
+}
+
+static bool choose_firmware_version(RdmaAdapter *adapter, Error **errp)
+{
+    const char *text = adapter->properties.firmware_version;
+    g_auto(GStrv) parts = NULL;
+    uint64_t numbers[3];
+    bool valid;
+
+    adapter->firmware_version = adapter->model->firmware_version;
+    if (!text) {
+        return true;
+    }
+    parts = g_strsplit(text, ".", 0);
+    valid = g_strv_length(parts) == ARRAY_SIZE(numbers);
+    for (size_t i = 0; valid && i < ARRAY_SIZE(numbers); i++) {
+        valid = g_ascii_string_to_unsigned(parts[i], 10, 0, UINT16_MAX,
+                                           &numbers[i], NULL);
+    }
+    if (!valid) {
+        error_setg(errp,
+                   "fw-version=%s is not three numbers up to 65535, such as "
+                   "2.42.5000",
+                   text);
+        return false;
+    }
+    adapter->firmware_version =
+        (RdmaFirmwareVersion){ numbers[0], numbers[1], numbers[2] };
+    return true;
+}
+
+static bool hide_capability(RdmaAdapter *adapter, const char *name,
+                            Error **errp)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+
+    for (const RdmaNamedValue *capability = adapter->class->capabilities;
+         capability && capability->name; capability++) {
+        if (!g_ascii_strcasecmp(name, capability->name)) {
+            adapter->capabilities_off |= capability->value;
+            return true;
+        }
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "",
+                               capability->name);
+    }
+    error_setg(errp, "caps-off: '%s' is unknown; the capabilities are %s", name,
+               known->str);
+    return false;
+}
+
+static bool choose_capabilities(RdmaAdapter *adapter, Error **errp)
+{
+    g_auto(GStrv) names = g_strsplit_set(
+        adapter->properties.capabilities_off ?: "", LIST_SEPARATORS, 0);
+
+    for (char **name = names; *name; name++) {
+        if (**name && !hide_capability(adapter, *name, errp)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool rdma_adapter_apply_properties(RdmaAdapter *adapter, Error **errp)
+{
+    g_free(adapter->name);
+    adapter->name =
+        g_strdup(DEVICE(adapter)->id ?: object_get_typename(OBJECT(adapter)));
+    return choose_model(adapter, errp) && choose_ports(adapter, errp) &&
+           choose_guid(adapter, errp) &&
+           choose_firmware_version(adapter, errp) &&
+           choose_capabilities(adapter, errp);
+}
