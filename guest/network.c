@@ -91,6 +91,19 @@ static void start_card(const char *name)
     link_up(name);
 }
 
+/* Otherwise link-local addresses are unusable for the first second or two. */
+static void skip_duplicate_address_detection(void)
+{
+    AUTO_GLOB glob_t knobs = find("/proc/sys/net/ipv6/conf/*/accept_dad");
+
+    for (size_t i = 0; i < knobs.gl_pathc; i++) {
+        int fd = open(knobs.gl_pathv[i], O_WRONLY | O_CLOEXEC);
+
+        write_all(fd, "0", 1);
+        close(fd);
+    }
+}
+
 void network_start(void)
 {
     AUTO_FREE char *hostname = setting("hostname");
@@ -99,6 +112,7 @@ void network_start(void)
     if (sethostname(hostname, strlen(hostname)) < 0) {
         die("cannot set the host name: %m");
     }
+    skip_duplicate_address_detection();
     link_up("lo");
     start_card("mgmt0");
     if (gateway) {

@@ -17,6 +17,7 @@
 #define BOOT_MODULES "/modules"
 #define BOOT_FILES   "/files"
 
+#define GUEST_COMMANDS    "/usr/local/bin"
 #define GUEST_STATE       "/run/rdmasim"
 #define GUEST_SETTINGS    GUEST_STATE "/settings" /* one file per setting */
 #define GUEST_AGENT       GUEST_STATE "/agent"

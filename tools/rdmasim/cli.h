@@ -22,6 +22,7 @@ typedef struct Subcommand {
     const char *summary;
 } Subcommand;
 
+int check_main(int argc, char **argv);
 int image_main(int argc, char **argv);
 int qemu_main(int argc, char **argv);
 int run_main(int argc, char **argv);

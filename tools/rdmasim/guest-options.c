@@ -10,7 +10,6 @@
 
 enum {
     ANY_NODE = -1,
-    MAX_CPUS = 255,
     MAX_TIMEOUT_SECONDS = 30 * 24 * 60 * 60,
 };
 

@@ -11,6 +11,7 @@
 
 enum {
     MAX_NODES = 128,
+    MAX_CPUS = 255,
     NUMBER_UNSET = G_MININT,
 };
 

@@ -11,16 +11,16 @@
 
 #define SSH_KEY GUEST_STATE "/ssh-key"
 #define SEARCH_PATH                                                            \
-    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:"                 \
-    "/bin:" GUEST_FILES "/bin"
+    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 enum {
     IB_MTU_BEFORE_FIRST_CODE = 128, /* code 1 is 256 bytes, code 5 is 4096 */
     IB_MTU_OF_STRANGERS = 2048,     /* what every adapter can do */
 };
 
-static const char *const guest_commands[] = {
-    "barrier", "coverage", "down", "reboot", "up",
+static const char *const agent_commands[] = {
+    "rdmasim-barrier", "rdmasim-coverage", "rdmasim-down",
+    "rdmasim-reboot",  "rdmasim-up",
 };
 
 static void add_text(Cpio *cpio, const char *path, const char *text)
@@ -71,16 +71,34 @@ void node_add_environment(const Node *node, GPtrArray *env)
         env, g_strconcat("RDMASIM_LINK=", device_first_link(device), NULL));
 }
 
+static void add_command(Cpio *cpio, const char *name, const char *target)
+{
+    g_autofree char *link =
+        g_strconcat(BOOT_FILES GUEST_COMMANDS "/", name, NULL);
+
+    cpio_add(cpio, link, S_IFLNK | 0777, target, strlen(target));
+}
+
+static void add_test_programs(Cpio *cpio)
+{
+    g_autofree char *path = path_in_home("guest-files/bin");
+    g_autoptr(GDir) programs = g_dir_open(path, 0, NULL);
+    const char *name;
+
+    while (programs && (name = g_dir_read_name(programs))) {
+        g_autofree char *target = g_strconcat(GUEST_FILES "/bin/", name, NULL);
+
+        add_command(cpio, name, target);
+    }
+}
+
 static bool add_agent(Cpio *cpio, GError **error)
 {
     static const char staged[] = BOOT_FILES GUEST_AGENT;
     g_autofree char *agent = path_in_home("helpers/rdmasim-agent");
 
-    for (size_t i = 0; i < G_N_ELEMENTS(guest_commands); i++) {
-        g_autofree char *link = g_strconcat(
-            BOOT_FILES "/usr/local/bin/rdmasim-", guest_commands[i], NULL);
-
-        cpio_add(cpio, link, S_IFLNK | 0777, GUEST_AGENT, strlen(GUEST_AGENT));
+    for (size_t i = 0; i < G_N_ELEMENTS(agent_commands); i++) {
+        add_command(cpio, agent_commands[i], GUEST_AGENT);
     }
     cpio_add(cpio, "/init", S_IFLNK | 0777, staged, strlen(staged));
     return cpio_add_file(cpio, staged, 0755, agent, error);
@@ -246,6 +264,7 @@ bool node_write_initramfs(const Node *node, const char *path, GError **error)
 
         set(cpio, tag, "%s", shares[i]);
     }
+    add_test_programs(cpio);
     add_network(cpio, node);
     add_drivers(cpio, node);
     if (node->runs_opensm) {

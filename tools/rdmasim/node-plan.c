@@ -12,7 +12,7 @@ Node *node_new(Cluster *cluster, int index)
 
     node->cluster = cluster;
     node->index = index;
-    node->devices = g_ptr_array_new_with_free_func((GDestroyNotify)device_free);
+    node->devices = node_choose_devices(cluster->options->devices, index);
     node->kernel_parts = g_ptr_array_new();
     node->unfinished[0] = g_string_new(NULL);
     node->unfinished[1] = g_string_new(NULL);
@@ -63,36 +63,40 @@ const Kernel *node_choose_kernel(const GuestOptions *options, int index,
     return root ? kernel_open(root->kernel, error) : NULL;
 }
 
-static void add_device(Node *node, const char *spec)
+GPtrArray *node_choose_devices(GStrv values, int index)
 {
-    Device *device = device_new(spec);
-
-    g_ptr_array_add(node->devices, device);
-    device_add_kernel_parts(device, node->kernel_parts);
-    if (device->adapter && !node->adapter) {
-        node->adapter = device;
-    }
-}
-
-static bool choose_devices(Node *node, GError **error)
-{
-    g_autoptr(GPtrArray) specs =
-        guest_options_for_node(node->cluster->options->devices, node->index);
+    g_autoptr(GPtrArray) specs = guest_options_for_node(values, index);
+    GPtrArray *devices =
+        g_ptr_array_new_with_free_func((GDestroyNotify)device_free);
+    bool has_adapter = false;
 
     for (guint i = 0; i < specs->len; i++) {
-        add_device(node, specs->pdata[i]);
+        Device *device = device_new(specs->pdata[i]);
+
+        g_ptr_array_add(devices, device);
+        has_adapter |= device->adapter != NULL;
     }
-    if (!node->adapter) {
-        add_device(node, adapters[0].name);
+    if (!has_adapter) {
+        g_ptr_array_add(devices, device_new(adapters[0].name));
     }
+    return devices;
+}
+
+static bool examine_devices(Node *node, GError **error)
+{
     for (guint i = 0; i < node->devices->len; i++) {
         const Device *device = node->devices->pdata[i];
 
-        if (device->adapter && device->adapter->is_software &&
+        if (!device->adapter) {
+            continue;
+        }
+        if (device->adapter->is_software &&
             !g_str_equal(device->spec, device->adapter->name)) {
             return cli_fail(error, "%s takes no properties, but got '%s'",
                             device->adapter->name, device->spec);
         }
+        device_add_kernel_parts(device, node->kernel_parts);
+        node->adapter = node->adapter ?: device;
     }
     return true;
 }
@@ -101,7 +105,7 @@ bool node_plan(Node *node, GError **error)
 {
     const GuestOptions *options = node->cluster->options;
 
-    if (!choose_devices(node, error)) {
+    if (!examine_devices(node, error)) {
         return false;
     }
     node->root = root_open(last_value(options->images, node->index), error);

@@ -34,12 +34,12 @@ static void add_strings(GPtrArray *array, const char *const *strings)
 void node_run(Node *node, const Job *job)
 {
     const GuestOptions *options = node->cluster->options;
-    const char *home = options->shares ? options->shares[0] : "/root";
+    const char *home = options->shares ? options->shares[0] : NULL;
     g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GByteArray) request = g_byte_array_new();
     RunHeader header = { .input = job->input };
 
-    g_ptr_array_add(strings, g_strdup(job->folder ?: home));
+    g_ptr_array_add(strings, g_strdup(job->folder ?: home ?: "/root"));
     node_add_environment(node, strings);
     g_ptr_array_add(strings, g_strdup_printf("RDMASIM_BOOT=%u", node->boots));
     add_strings(strings, job->env);
@@ -50,7 +50,7 @@ void node_run(Node *node, const Job *job)
 
     /* A node that has rebooted under the job must first come up again. */
     if (node->state == NODE_BOOTING && !options->no_load) {
-        const char *up[] = { "/usr/local/bin/rdmasim-up",
+        const char *up[] = { GUEST_COMMANDS "/rdmasim-up",
                              options->no_wait ? "--no-wait" : NULL, NULL };
 
         add_strings(strings, up);

@@ -64,6 +64,8 @@ Node *node_new(Cluster *cluster, int index);
 bool node_plan(Node *node, GError **error);
 const Kernel *node_choose_kernel(const GuestOptions *options, int index,
                                  GError **error);
+/* There is always an adapter among them. */
+GPtrArray *node_choose_devices(GStrv values, int index);
 bool node_check_root(const Node *node, GError **error);
 char *node_mac(const Node *node, unsigned card);
 void node_free(Node *node);
