@@ -252,9 +252,9 @@ IbTransport *ib_transport_new(RdmaEngine *engine, IbNode *node)
         endport->transport = transport;
         endport->port = ib_node_port(node, transport->port_count);
         endport->wire_client =
-            (RdmaLinkClient){ wire_receive, wire_writable, wire_set_up };
+            (RdmaLinkClient){ wire_receive, wire_writable, wire_set_up, NULL };
         endport->loopback_client =
-            (RdmaLinkClient){ loopback_receive, loopback_writable, NULL };
+            (RdmaLinkClient){ loopback_receive, loopback_writable, NULL, NULL };
         endport->port->link->client = &endport->wire_client;
         endport->loopback =
             ib_loopback_new(engine->host, &endport->loopback_client);

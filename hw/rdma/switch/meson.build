@@ -2,4 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 rdma_core_sources += files(
+  'ethernet.c',
+  'listener.c',
+  'management.c',
+  'ports.c',
+  'routes.c',
+  'switch.c',
 )

@@ -2,5 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 rdma_core_sources += files(
+  'mad.c',
+  'node.c',
   'packet.c',
+  'performance-agent.c',
+  'port-info.c',
+  'subnet-agent.c',
 )

@@ -15,6 +15,8 @@
 #define IB_MAX_PKEYS 128
 #define IB_SL_COUNT  16
 
+#define IB_DESCRIPTION_SIZE 64
+
 typedef enum IbPortState {
     IB_PORT_DOWN = 1,
     IB_PORT_INIT,
@@ -52,7 +54,8 @@ typedef struct IbPort {
     uint8_t lmc;
     uint16_t sm_lid;
     uint8_t sm_sl;
-    uint16_t mtu;             /* in bytes, as the subnet manager set it */
+    uint16_t mtu;     /* in bytes, as the subnet manager set it */
+    uint16_t max_mtu; /* the driver may lower it while the port is shut */
     uint32_t capability_mask; /* the driver may add bits such as IsSM */
     uint64_t gid_prefix;
     uint64_t guids[IB_MAX_GUIDS];
@@ -66,7 +69,8 @@ typedef struct IbPort {
 } IbPort;
 
 typedef struct IbNodeConfig {
-    uint64_t guid; /* port n gets guid + n */
+    RdmaHost *host; /* the clock of the M_Key lease */
+    uint64_t guid;  /* port n gets guid + n */
     uint32_t vendor_id;
     uint16_t device_id;
     uint32_t revision;
@@ -86,10 +90,12 @@ IbNode *ib_node_new(const IbNodeConfig *config);
 void ib_node_free(IbNode *node);
 /* As after power-on: ports down and disabled. Reports no change. */
 void ib_node_reset(IbNode *node);
+/* At most IB_DESCRIPTION_SIZE bytes are read. A reset restores the default. */
+void ib_node_set_description(IbNode *node, const char *description);
 /* Ports count from 1; NULL if there is no such port. */
 IbPort *ib_node_port(IbNode *node, unsigned number);
 
-/* The driver's switch; the link trains only while the port is open. */
+/* The driver's switch. The port enables its link only while it is open. */
 void ib_port_set_open(IbPort *port, bool open);
 /* For the link's client to pass on RdmaLinkClient.set_up. */
 void ib_port_set_link_up(IbPort *port, bool up);

@@ -36,6 +36,8 @@ struct RdmaLinkClient {
     void (*writable)(RdmaLinkClient *client);
     /* The link is up while it is enabled and its far end is there. */
     void (*set_up)(RdmaLinkClient *client, bool up);
+    /* Optional: a packet that the link discarded for its bad CRC. */
+    void (*corrupt)(RdmaLinkClient *client, const uint8_t *packet, size_t size);
 };
 
 typedef struct RdmaLinkOps {
@@ -47,9 +49,11 @@ typedef struct RdmaLinkOps {
      */
     uint8_t *(*reserve)(RdmaLink *link, uint64_t destination, size_t size);
     void (*commit)(RdmaLink *link);
+    /* Optional: commits with a bad CRC, so that the receiver discards it. */
+    void (*commit_corrupt)(RdmaLink *link);
     /* Ends a run of packets and wakes their receivers. Cheap if none. */
     void (*flush)(RdmaLink *link);
-    /* Links start disabled. */
+    /* Links start disabled. Off and at once on again retrains both ends. */
     void (*set_enabled)(RdmaLink *link, bool enabled);
     void (*free)(RdmaLink *link);
 } RdmaLinkOps;
@@ -67,10 +71,17 @@ typedef struct RdmaLinkCounters {
     uint64_t receive_errors;
 } RdmaLinkCounters;
 
+/* The speeds and widths that each end offers. Links only carry them. */
+typedef struct RdmaLinkTraining {
+    uint32_t local;  /* read when the link is enabled */
+    uint32_t remote; /* valid while it is up */
+} RdmaLinkTraining;
+
 struct RdmaLink {
     const RdmaLinkOps *ops;
     RdmaLinkClient *client;     /* set by the user, before any dispatch */
     RdmaLinkCounters *counters; /* a wrapper shares those of what it wraps */
+    RdmaLinkTraining *training; /* likewise; NULL if the far end takes any */
 };
 
 #endif

@@ -1,0 +1,113 @@
+/*
+ * The parts of the switch.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef HW_RDMA_SWITCH_INTERNAL_H
+#define HW_RDMA_SWITCH_INTERNAL_H
+
+#include "hw/rdma/fabric/channel.h"
+#include "hw/rdma/switch.h"
+#include "hw/rdma/switch/listener.h"
+#include "hw/rdma/wire/agent.h"
+
+/* Numbered from 1. Port 0 is the switch's own. */
+#define SWITCH_PORTS 64
+
+#define SWITCH_MULTICAST_LIDS 4096
+#define SWITCH_NO_PORT        0xff
+
+/* Multicast forwarding masks come in groups of 16 ports. */
+#define SWITCH_MASK_PORTS 16
+#define SWITCH_MASKS      (SWITCH_PORTS / SWITCH_MASK_PORTS + 1)
+
+typedef struct SwitchPort SwitchPort;
+typedef struct EthernetSwitch EthernetSwitch;
+
+/* Whoever has connected to the switch's socket. */
+typedef struct SwitchClient {
+    RdmaConnection connection;
+    RdmaSwitch *sw;
+    GList link;
+    SwitchPort *port; /* once it has joined as one */
+} SwitchClient;
+
+struct SwitchPort {
+    RdmaSwitch *sw;
+    IbPort *ib;
+    RdmaLink link; /* as the agents see it; it carries no packets */
+    RdmaLinkTraining training;
+    RdmaLinkCounters counters;
+    bool enabled;
+    RdmaTask trainer;
+
+    SwitchClient *client;
+    RdmaFabricIdentity identity; /* kept, so that it gets this port again */
+    RdmaPortStatus *status;
+    RdmaLinkCounters far_counted; /* what of the status is in @counters */
+    bool far_enabled;
+    bool has_channel[SWITCH_PORTS + 1];
+
+    bool was_down;
+    uint8_t sl_to_vl[SWITCH_PORTS + 1][IB_SL_COUNT]; /* by input port */
+};
+
+struct RdmaSwitch {
+    RdmaHost *host;
+    RdmaListener *listener;
+    GQueue clients;
+    EthernetSwitch *ethernet;
+
+    IbNode *node;
+    SwitchPort ports[SWITCH_PORTS + 1];
+    uint64_t generation;
+    uint16_t linear_top;
+    uint8_t life_time;
+    uint8_t linear[IB_LID_MULTICAST];
+    uint16_t multicast[SWITCH_MULTICAST_LIDS][SWITCH_MASKS];
+
+    bool port_state_change;
+    unsigned traps_left; /* until the manager has heard of that change */
+    uint64_t trap_transaction;
+    RdmaTimer trap_timer;
+};
+
+static inline RdmaSwitch *switch_of(const IbNode *node)
+{
+    return node->config.opaque;
+}
+
+/* ports.c: the cables. */
+void switch_init_ports(RdmaSwitch *sw);
+/* The port that @identity would get. */
+SwitchPort *switch_choose_port(RdmaSwitch *sw,
+                               const RdmaFabricIdentity *identity,
+                               GError **error);
+/* Takes the mapping of @status. */
+void switch_port_attach(SwitchPort *port, SwitchClient *client,
+                        const RdmaFabricIdentity *identity,
+                        RdmaPortStatus *status);
+void switch_port_detach(SwitchPort *port);
+bool switch_port_handle(SwitchPort *port, const RdmaMessage *message);
+void switch_update_counters(RdmaSwitch *sw);
+
+/* routes.c: the forwarding tables. */
+extern const IbAttribute switch_attributes[];
+void switch_void_routes(RdmaSwitch *sw);
+/* NULL if the linear table has no entry. */
+SwitchPort *switch_lookup(RdmaSwitch *sw, uint16_t lid);
+void switch_answer_query(SwitchPort *source, uint64_t destination);
+
+/* management.c: the packets that the switch itself handles. */
+void switch_receive(SwitchPort *port, const uint8_t *data, size_t size);
+/* Counts a receive error. */
+void switch_reject(SwitchPort *port, size_t size, const char *reason);
+void switch_port_changed(void *opaque, IbPort *ib, unsigned changes);
+void switch_send_trap(RdmaTimer *timer);
+
+/* ethernet.c */
+EthernetSwitch *ethernet_switch_new(RdmaSwitch *sw, const char *path,
+                                    GError **error);
+void ethernet_switch_free(EthernetSwitch *ethernet);
+
+#endif
