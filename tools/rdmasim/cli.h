@@ -23,6 +23,7 @@ typedef struct Subcommand {
 } Subcommand;
 
 int check_main(int argc, char **argv);
+int fabric_main(int argc, char **argv);
 int image_main(int argc, char **argv);
 int qemu_main(int argc, char **argv);
 int run_main(int argc, char **argv);

@@ -11,6 +11,7 @@
 static const Subcommand subcommands[] = {
     { "run", run_main, "boot guests on a private fabric and run a command" },
     { "check", check_main, "run the guest scenarios and give one verdict" },
+    { "fabric", fabric_main, "run a switch for QEMUs that you start" },
     { "image", image_main, "build the guests' Debian image" },
     { "qemu", qemu_main, "run the QEMU that has the devices" },
 };

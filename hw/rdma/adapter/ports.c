@@ -22,6 +22,7 @@ static IbNode *new_node(RdmaAdapter *adapter)
     const RdmaModel *model = adapter->model;
 
     return ib_node_new(&(IbNodeConfig){
+        .host = &adapter->host,
         .guid = adapter->guid,
         .vendor_id = model->oui,
         .device_id = model->device_id,

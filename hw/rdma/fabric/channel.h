@@ -67,7 +67,8 @@ struct RdmaChannel {
 };
 
 /* Makes the descriptors for both sides, in two messages. */
-bool rdma_channel_create(size_t ring_size, RdmaMessage sides[2], GError **error);
+bool rdma_channel_create(size_t ring_size, RdmaMessage sides[2],
+                         GError **error);
 void rdma_channel_close_descriptors(RdmaMessage sides[2]);
 
 /* The new side counts as awake: it must look for records, then sleep. */

@@ -70,7 +70,7 @@ static inline bool rdma_connection_congested(const RdmaConnection *connection)
 }
 
 /* The body, if it has exactly the size of a @type. */
-#define RDMA_MESSAGE_BODY(message, type) \
+#define RDMA_MESSAGE_BODY(message, type)                                       \
     ((message)->size == sizeof(type) ? (const type *)(message)->body : NULL)
 
 #endif

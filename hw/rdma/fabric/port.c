@@ -142,7 +142,8 @@ static bool handle_message(RdmaConnection *connection,
         set_far_end(port, message->body);
         return true;
     case RDMA_MESSAGE_PACKET:
-        rdma_port_deliver(port, &(RdmaRecord){ message->body, message->size, 0 });
+        rdma_port_deliver(port,
+                          &(RdmaRecord){ message->body, message->size, 0 });
         return true;
     case RDMA_MESSAGE_ROUTE:
         return rdma_port_learn_route(port, message);
@@ -155,7 +156,8 @@ static bool handle_message(RdmaConnection *connection,
 
 static void handle_drained(RdmaConnection *connection)
 {
-    rdma_wait_end(&RDMA_CONTAINER(connection, RdmaPort, connection)->switch_wait);
+    rdma_wait_end(
+        &RDMA_CONTAINER(connection, RdmaPort, connection)->switch_wait);
 }
 
 static void handle_closed(RdmaConnection *connection, const char *problem)

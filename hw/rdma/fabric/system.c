@@ -63,7 +63,8 @@ int rdma_socket_connect(const char *path, int type, GError **error)
             rdma_fabric_fail(error, errno,
                              "no 'rdmasim fabric' listens on '%s'", path);
         } else {
-            rdma_fabric_fail(error, errno, "cannot reach the fabric '%s'", path);
+            rdma_fabric_fail(error, errno, "cannot reach the fabric '%s'",
+                             path);
         }
         rdma_close(&fd);
     } else if (rdma_socket_peer(fd).uid != geteuid()) {

@@ -22,8 +22,8 @@
 
 #define GROUP_ADDRESS (UINT64_C(1) << 40)
 
-#define FRAME_FIELDS(F)                      \
-    F(destination, RDMA_BE64(0, 63, 16))     \
+#define FRAME_FIELDS(F)                                                        \
+    F(destination, RDMA_BE64(0, 63, 16))                                       \
     F(source, RDMA_BE64(4, 47, 0))
 RDMA_LAYOUT(frame_header, ETHER_HDR_LEN, FRAME_FIELDS);
 
@@ -67,8 +67,8 @@ static size_t queued(const Stream *stream)
 static void update_events(Stream *stream)
 {
     /* Edge-triggered while held, since a hang-up cannot be masked. */
-    uint32_t events = (stream->held_by ? EPOLLET : EPOLLIN) |
-                      (queued(stream) ? EPOLLOUT : 0);
+    uint32_t events =
+        (stream->held_by ? EPOLLET : EPOLLIN) | (queued(stream) ? EPOLLOUT : 0);
 
     if (events != stream->events) {
         stream->events = events;

@@ -72,8 +72,8 @@ static bool remove_stale(const char *path, int type, GError **error)
             errno == ECONNREFUSED;
     rdma_close(&fd);
     if (!stale) {
-        return rdma_fabric_fail(error, 0,
-                                "another process already listens on '%s'", path);
+        return rdma_fabric_fail(
+            error, 0, "another process already listens on '%s'", path);
     }
     return unlink(path) == 0 ||
            rdma_fabric_fail(error, errno, "cannot replace '%s'", path);

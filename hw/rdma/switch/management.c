@@ -71,7 +71,8 @@ static void send_through(const Datagram *datagram, unsigned number)
         drop(datagram, "switch port %u is down", number);
     } else if (rdma_connection_congested(&port->client->connection)) {
         port->counters.send_discards++;
-        drop(datagram, "the adapter at switch port %u takes no packets", number);
+        drop(datagram, "the adapter at switch port %u takes no packets",
+             number);
     } else {
         memcpy(ib_packet_build(&datagram->headers, packet), datagram->mad,
                IB_MAD_SIZE);
@@ -214,7 +215,8 @@ static bool is_for_switch(const Datagram *datagram)
     RdmaSwitch *sw = datagram->arrival->sw;
     uint16_t dlid = datagram->headers.dlid;
 
-    return dlid == IB_LID_PERMISSIVE || (dlid && dlid == own_port(datagram)->lid) ||
+    return dlid == IB_LID_PERMISSIVE ||
+           (dlid && dlid == own_port(datagram)->lid) ||
            switch_lookup(sw, dlid) == &sw->ports[0];
 }
 
@@ -316,7 +318,8 @@ void switch_send_trap(RdmaTimer *timer)
     };
     uint8_t *notice = trap.mad + IB_MAD_DATA;
 
-    if (!sw->traps_left || !own->lid || !way || way->ib->state == IB_PORT_DOWN) {
+    if (!sw->traps_left || !own->lid || !way ||
+        way->ib->state == IB_PORT_DOWN) {
         return;
     }
     rdma_set(trap.mad, ib_mad.base_version, IB_MAD_VERSION);

@@ -111,8 +111,8 @@ static void accept_client(void *opaque, int fd)
     client->link.data = client;
     g_queue_push_tail_link(&sw->clients, &client->link);
     if (sw->clients.length > MAX_CLIENTS) {
-        refuse(client, "the switch has " G_STRINGIFY(MAX_CLIENTS)
-               " connections already");
+        refuse(client, "the switch has " G_STRINGIFY(
+                           MAX_CLIENTS) " connections already");
     }
 }
 
