@@ -1,2 +1,23 @@
-# Programs that run inside the guests.
+# The programs and scenarios that run inside the guests.
 # SPDX-License-Identifier: GPL-2.0-or-later
+
+executable(
+  'rdmasim-verbs',
+  files(
+    'verbs/buffer.c',
+    'verbs/data.c',
+    'verbs/datagram.c',
+    'verbs/device.c',
+    'verbs/endpoint.c',
+    'verbs/errors.c',
+    'verbs/harness.c',
+    'verbs/main.c',
+    'verbs/order.c',
+    'verbs/peer.c',
+    'verbs/speed.c',
+    'verbs/states.c',
+    'verbs/work.c',
+  ),
+  dependencies: [dependency('libibverbs'), dependency('librdmacm')],
+  install: true,
+  install_dir: guest_files / 'bin')
