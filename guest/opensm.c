@@ -7,7 +7,6 @@
 
 #include "agent.h"
 
-#define PID_FILE    GUEST_STATE "/opensm.pid"
 #define OUTPUT_FILE "/var/log/opensm.out"
 #define GID_PREFIX  "fe80:0000:0000:0000:"
 
@@ -41,7 +40,7 @@ static char *first_port_guid(void)
 
 static pid_t running_pid(void)
 {
-    AUTO_FREE char *pid = read_text(PID_FILE);
+    AUTO_FREE char *pid = read_text(GUEST_OPENSM_PID);
     AUTO_FREE char *folder = text("/proc/%s", pid ?: "none");
 
     return pid && file_says(folder, "comm", "opensm")
@@ -76,7 +75,7 @@ void opensm_start(void)
     if (started == 0) {
         become_opensm(guid);
     }
-    fd = creat(PID_FILE, 0644);
+    fd = creat(GUEST_OPENSM_PID, 0644);
     dprintf(fd, "%d\n", started);
     close(fd);
 }

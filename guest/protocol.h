@@ -23,6 +23,7 @@
 #define GUEST_AGENT       GUEST_STATE "/agent"
 #define GUEST_FILES       GUEST_STATE "/files"
 #define GUEST_SSHD_CONFIG GUEST_STATE "/sshd_config"
+#define GUEST_OPENSM_PID  GUEST_STATE "/opensm.pid"
 #define GUEST_PARTITIONS  GUEST_STATE "/partitions.conf"
 
 /* 9p mount tags.  A share's tag is also the setting that holds its path. */

@@ -209,15 +209,14 @@ static void on_switch_exit(GObject *source, GAsyncResult *result,
 }
 
 /* Two cards alone get a cable, so that our switch never slows them. */
-static bool start_segment(Cluster *cluster, Segment *segment, const char *name,
+static bool start_segment(Cluster *cluster, Segment *segment, const char *path,
                           unsigned cards, unsigned adapters_on_it,
                           GError **error)
 {
     if (!adapters_on_it && (cards == 0 || cards == CABLE_ENDS)) {
         return segment_start_cable(segment, error);
     }
-    if (!segment_start_switch(segment, run_dir_file(cluster->dir, "%s", name),
-                              error)) {
+    if (!segment_start_switch(segment, path, error)) {
         return false;
     }
     g_subprocess_wait_async(segment->process, cluster->watches, on_switch_exit,
@@ -227,6 +226,8 @@ static bool start_segment(Cluster *cluster, Segment *segment, const char *name,
 
 static bool start_networks(Cluster *cluster, GError **error)
 {
+    g_autofree char *fabric = run_dir_file(cluster->dir, "fabric");
+    g_autofree char *management = run_dir_file(cluster->dir, "mgmt");
     unsigned cards = 0;
     unsigned hardware = 0;
 
@@ -242,9 +243,10 @@ static bool start_networks(Cluster *cluster, GError **error)
             }
         }
     }
-    return start_segment(cluster, &cluster->fabric, "fabric", cards, hardware,
-                         error) &&
-           start_segment(cluster, &cluster->management, "mgmt",
+    return start_segment(cluster, &cluster->fabric,
+                         cluster->options->public_fabric ?: fabric, cards,
+                         hardware, error) &&
+           start_segment(cluster, &cluster->management, management,
                          cluster->nodes->len, 0, error);
 }
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "cli.h"
+#include "fabric-service.h"
 #include "hw/rdma/switch.h"
 #include "service.h"
 
@@ -28,7 +29,13 @@ static bool serve(Service *service, const char *path, GError **error)
 int fabric_main(int argc, char **argv)
 {
     gboolean verbose = false;
+    gboolean managed = false;
+    gboolean daemon = false;
     const GOptionEntry entries[] = {
+        { "sm", 0, 0, G_OPTION_ARG_NONE, &managed,
+          "Also run a subnet manager, so that ports become active", NULL },
+        { "daemon", 0, 0, G_OPTION_ARG_NONE, &daemon,
+          "Go to the background once ready, and print the process id", NULL },
         { "verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose,
           "Say why each packet that the switch drops is dropped", NULL },
         G_OPTION_ENTRY_NULL,
@@ -47,6 +54,16 @@ int fabric_main(int argc, char **argv)
         cli_message("give one PATH for the fabric's socket; see 'rdmasim "
                     "fabric --help'");
         return EXIT_USAGE;
+    }
+    if (verbose && (managed || daemon)) {
+        cli_message("--verbose works only without --sm and --daemon");
+        return EXIT_USAGE;
+    }
+    if (daemon) {
+        return fabric_start_daemon(argv[1], managed);
+    }
+    if (managed) {
+        return fabric_run_managed(argv[1]);
     }
     service.show_drops = verbose;
     if (!service_init(&service, &error) || !serve(&service, argv[1], &error)) {

@@ -33,6 +33,7 @@ typedef struct GuestOptions {
     gboolean gdb;
     gboolean no_wait;
     gboolean no_load;
+    const char *public_fabric; /* the switch's path, if others are to join */
 } GuestOptions;
 
 /* Like cli_parse(), with the guest options added and checked. */

@@ -67,7 +67,8 @@ static GStrv tree_inputs(const char *tree)
 static GStrv file_inputs(const char *file)
 {
     static const char *const nearby[] = { "lib/modules", "../lib/modules",
-                                          "../usr/lib/modules" };
+                                          "../usr/lib/modules",
+                                          "../../modules" };
     g_autoptr(GStrvBuilder) inputs = g_strv_builder_new();
     g_autofree char *folder = g_path_get_dirname(file);
 

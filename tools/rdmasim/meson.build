@@ -13,6 +13,7 @@ rdmasim = executable(
     'cluster-job.c',
     'cluster.c',
     'cpio.c',
+    'fabric-service.c',
     'fabric.c',
     'guest-options.c',
     'image.c',

@@ -225,7 +225,8 @@ static void add_drivers(Cpio *cpio, const Node *node)
 /* The largest MTU with which every port can join IPoIB's broadcast group. */
 static unsigned common_ib_mtu(const Cluster *cluster)
 {
-    unsigned mtu = G_MAXUINT;
+    unsigned mtu =
+        cluster->options->public_fabric ? IB_MTU_OF_STRANGERS : G_MAXUINT;
 
     for (guint n = 0; n < cluster->nodes->len; n++) {
         const Node *node = cluster->nodes->pdata[n];

@@ -21,8 +21,11 @@
     "log_buf_len=2M no_timer_check tsc=reliable mitigations=off "              \
     "random.trust_cpu=on cryptomgr.notests"
 
-/* Emulating five-level paging and byte-wise string copies is slow. */
-#define EMULATED_CPU "max,la57=off,erms=off,fsrm=off"
+/*
+ * Emulating five-level paging and byte-wise string copies is slow, and on an
+ * AMD processor Linux warns that ACPI describes no frequency control.
+ */
+#define EMULATED_CPU "max,vendor=GenuineIntel,la57=off,erms=off,fsrm=off"
 
 typedef struct Builder {
     const Node *node;

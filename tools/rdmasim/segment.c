@@ -13,15 +13,15 @@
 #include "qemu.h"
 #include "segment.h"
 
-bool segment_start_switch(Segment *segment, char *path, GError **error)
+bool segment_start_switch(Segment *segment, const char *path, GError **error)
 {
     g_autoptr(GSubprocessLauncher) launcher =
         process_launcher(G_SUBPROCESS_FLAGS_STDOUT_PIPE);
     char ready;
 
-    segment->path = path;
+    segment->path = g_strdup(path);
     segment->process = g_subprocess_launcher_spawn(
-        launcher, error, path_of_self(), "fabric", path, NULL);
+        launcher, error, path_of_self(), "fabric", "--", path, NULL);
     if (!segment->process) {
         return false;
     }

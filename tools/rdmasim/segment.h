@@ -16,8 +16,8 @@ typedef struct Segment {
     int cable_ends; /* that no card has taken yet */
 } Segment;
 
-/* Returns once the switch listens.  Takes over @path. */
-bool segment_start_switch(Segment *segment, char *path, GError **error);
+/* Returns once the switch listens. */
+bool segment_start_switch(Segment *segment, const char *path, GError **error);
 bool segment_start_cable(Segment *segment, GError **error);
 void segment_stop(Segment *segment);
 

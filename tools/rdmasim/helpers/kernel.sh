@@ -44,7 +44,7 @@ take_tree() {
     cp modules.builtin* "$modules"
 }
 
-# An image in a boot folder has its configuration and modules nearby.
+# An installed image has its configuration and modules nearby.
 take_installed() {
     take_image "$1"
     boot=$(dirname "$1")
@@ -54,9 +54,10 @@ take_installed() {
             break
         fi
     done
-    for folder in "$boot/.." "$boot/../usr" "$boot"; do
-        if [ -d "$folder/lib/modules/$release" ]; then
-            cp -R "$folder/lib/modules/$release/." "$modules"
+    for folder in "$boot/../lib/modules" "$boot/../usr/lib/modules" \
+        "$boot/lib/modules" "$boot/../../modules"; do
+        if [ -d "$folder/$release" ]; then
+            cp -R "$folder/$release/." "$modules"
             break
         fi
     done
@@ -67,13 +68,17 @@ take_package() {
     unpacked=$output/unpacked
     dpkg-deb -x "$source" "$unpacked"
     version=$(dpkg-deb -f "$source" Version)
-    for name in $(dpkg-deb -f "$source" Depends Pre-Depends |
-        grep -oE 'linux-(base|binary|modules)-[0-9a-z][^ ,]+'); do
-        set -- "$(dirname "$source")/${name}_$version"_*.deb
-        [ -f "$1" ] || fail "$source needs the package $name beside it"
-        dpkg-deb -x "$1" "$unpacked"
-    done
+    flavour=$(dpkg-deb -f "$source" Package | cut -d - -f 3-)
+    if dpkg-deb -f "$source" Depends | grep -qF "linux-base-$flavour"; then
+        for part in base binary modules; do
+            name=linux-$part-$flavour
+            set -- "$(dirname "$source")/${name}_$version"_*.deb
+            [ -f "$1" ] || fail "$source needs the package $name beside it"
+            dpkg-deb -x "$1" "$unpacked"
+        done
+    fi
     set -- "$unpacked"/boot/vmlinuz-*
+    [ -f "$1" ] || set -- "$unpacked"/usr/lib/modules/*/vmlinuz
     [ -f "$1" ] || fail "the package $source holds no kernel image"
     take_installed "$1"
     rm -rf "$unpacked"

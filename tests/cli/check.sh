@@ -1,0 +1,58 @@
+# shellcheck shell=bash disable=SC2016,SC2154
+# rdmasim check, on scenarios whose verdicts are known.
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+scenario() {
+    mkdir -p own
+    printf '%s\n' "${@:2}" >"own/$1.sh"
+}
+
+test_check_selects() {
+    scenario plain true
+    scenario slow "# tier: full" true
+    scenario infiniband "# Needs: ib, hardware" true
+    expect 0 check --scenarios own --list
+    printf 'mlx4-sim/cx3pro/ib %s\n' infiniband plain | cmp - out
+    expect 0 check --scenarios own --list --device rxe --repeat 2
+    printf 'rxe %s\n' plain.1 plain.2 | cmp - out
+    expect 0 check --scenarios own --list --all
+    has out "mlx4-sim/cx2/ib slow" "mlx4-sim/cx3/ib infiniband"
+    expect 0 check --scenarios own --list --only 'S*,plain'
+    printf 'mlx4-sim/cx3pro/ib %s\n' plain slow | cmp - out
+
+    expect 125 check --scenarios own --device rxe --only infiniband
+    has out "# SKIP needs ib"
+    refused 2 "no scenario matches 'typo'" check --scenarios own --only typo
+    scenario wrong "# needs: magic" true
+    refused 2 "wrong.sh: needs: no adapter offers 'magic'" check --scenarios own
+}
+
+test_check_verdicts() {
+    scenario 1-passes "touch /tmp/same-boot" "timeout 999 sleep 999 &"
+    scenario 2-skips '((RDMASIM_NODE)) && rdmasim-barrier' "echo why" "exit 77"
+    scenario 3-is-alone "test -e /tmp/same-boot && ! pgrep sleep"
+    scenario 4-fails 'printf "<&\1\377>\n"' "exit 3"
+    scenario 5-hangs "# timeout: 1" "test -e /tmp/same-boot || sleep 999"
+    scenario 6-warns 'echo "BUG: planted" >/dev/kmsg'
+    expect 1 check --scenarios own --device rxe --junit junit.xml --results kept
+    grep -aE '^(1\.\.|ok|not ok)' out | cmp - <(printf '%s\n' 1..6 \
+        "ok 1 - rxe 1-passes" "ok 2 - rxe 2-skips # SKIP why" \
+        "ok 3 - rxe 3-is-alone" "not ok 4 - rxe 4-fails" \
+        "not ok 5 - rxe 5-hangs" "not ok 6 - rxe 6-warns")
+    has kept/rxe-4-fails/reason.txt "exited with status 3"
+    has kept/rxe-5-hangs/reason.txt "timed out after 1 s"
+    cat kept/rxe-6-warns/node?.kernel.log >log
+    has log "Linux version" "BUG: planted"
+    xmllint --xpath 'concat(//@tests, "/", count(//failure), "/",
+        //skipped/@message)' junit.xml >summary
+    has summary 6/3/why
+}
+
+test_check_skips_a_kernel_that_does_not_boot() {
+    scenario one true
+    scenario two true
+    expect 125 check --scenarios own --nodes 1 --append rdinit=/absent \
+        --junit junit.xml
+    has out "not ok 1" "Bail out!"
+    has junit.xml 'errors="1"'
+}
