@@ -1,0 +1,148 @@
+# shellcheck shell=bash
+# What every scenario sources. Nodes work in pairs: 0 serves 1, 2 serves 3.
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+set -Eeuo pipefail
+trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+
+# What is expected of one adapter in particular; its file overrides these.
+vendor_errors=()
+verbs_skips=()
+declare -A pci_ids=()
+# shellcheck source=tests/guest/adapters/mlx4-sim.sh
+. "./adapters/$RDMASIM_ADAPTER.sh"
+
+server=node$((RDMASIM_NODE & ~1))
+port_folder=/sys/class/infiniband/$RDMASIM_DEVICE/ports/1
+output=/tmp/scenario-output
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+fail_with_output() {
+    cat "$output"
+    fail "$@"
+}
+
+is_server() {
+    ((RDMASIM_NODE % 2 == 0))
+}
+
+address_of() {
+    awk -v name="$1" '$2 == name { print $1 }' /etc/hosts
+}
+
+own_address=$(address_of "node$RDMASIM_NODE-rdma")
+# shellcheck disable=SC2034
+server_address=$(address_of "$server-rdma")
+
+# eventually COMMAND...: waits until COMMAND succeeds.
+eventually() {
+    local deadline=$((SECONDS + 60))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "still not true after a minute: $*"
+        sleep 0.05
+    done
+}
+
+# capture COMMAND...: runs it, and keeps what it prints for `expect`.
+capture() {
+    echo "\$ $*"
+    "$@" >"$output" 2>&1 || fail_with_output "$1 ended with status $?"
+}
+
+# expect REGEX [COUNT]: some captured lines, or exactly COUNT, must match.
+expect() {
+    local found
+    found=$(grep -cE -- "$1" "$output" || true)
+    ((found == ${2:-found} && (found > 0 || $# == 2))) ||
+        fail_with_output "$found lines match, not ${2:-some}: $1"
+}
+
+listens_on_tcp() {
+    grep -qE ":$(printf %04X "$1") 0+:0000 0A " /proc/net/tcp /proc/net/tcp6
+}
+
+listens_on_cm() {
+    [[ $(rdma resource show cm_id) == *'state LISTEN'*" comm $1"* ]]
+}
+
+# serve READY COMMAND...: lets the client go once the command READY succeeds.
+serve() {
+    local ready=$1
+    shift
+    capture "$@" &
+    # shellcheck disable=SC2086
+    eventually $ready
+    rdmasim-barrier
+    wait $!
+}
+
+call() {
+    rdmasim-barrier
+    capture "$@"
+}
+
+# tcp_pair COMMAND...: for pingpongs and perftest, which meet over TCP.
+tcp_pair() {
+    if is_server; then
+        serve 'listens_on_tcp 18515' "$@"
+    else
+        call "$@" "$server"
+    fi
+}
+
+# Prints the option with which a pingpong finds its GID, if it needs one.
+gid_option() {
+    [[ $RDMASIM_LINK == ib ]] ||
+        ibv_devinfo -v -d "$RDMASIM_DEVICE" -i 1 |
+        sed -n "s/.*GID\[ *\([0-9]*\)\].*:$own_address,.*/--gid-idx=\1/p" |
+            tail -n 1
+}
+
+# verbs_side ARGUMENT...: one side of our verbs test. No skip may be a surprise.
+verbs_side() {
+    local line name pattern
+    rdmasim-verbs --device "$RDMASIM_DEVICE" --address "$own_address" \
+        "${vendor_errors[@]/#/--vendor-error=}" "$@" |
+        while read -r line; do
+            echo "$line"
+            [[ $line =~ ^ok.*\ -\ (.*)\ \#\ SKIP ]] || continue
+            name=${BASH_REMATCH[1]}
+            for pattern in "${verbs_skips[@]}"; do
+                # shellcheck disable=SC2053
+                [[ $name != $pattern ]] || continue 2
+            done
+            fail "$name must not be skipped on $RDMASIM_ADAPTER"
+        done
+}
+
+verbs() {
+    if is_server; then
+        verbs_side "$@"
+    else
+        verbs_side --connect "$server" "$@"
+    fi
+}
+
+# A short proof that the adapter works, after something was done to it.
+check_traffic() {
+    verbs "$@" data/rc/{send,read}
+}
+
+# Kernel messages count from the line that matches this.
+log_start="rdmasim scenario $$ $EPOCHREALTIME"
+echo "<6>$log_start" >/dev/kmsg
+# Patterns for the warnings that a scenario provokes on purpose.
+provoked_warnings=()
+
+check_kernel_log() {
+    local warnings
+    warnings=$(dmesg --raw | sed -En "\\|$log_start|,\$ { /^<[0-4]>/p }" |
+        grep -vEf <(grep -vE '^(#|$)' allowed-warnings.txt &&
+            printf '%s\n' '^$' "${provoked_warnings[@]}") || true)
+    [[ -z $warnings ]] || fail "the kernel log is not clean:"$'\n'"$warnings"
+}
+trap '(($? != 0)) || check_kernel_log' EXIT

@@ -1,0 +1,22 @@
+#!/bin/bash
+# Completion and asynchronous events arrive without MSI-X.
+# SPDX-License-Identifier: GPL-2.0-or-later
+# nodes: 2
+# needs: hardware
+# append: pci=nomsi
+
+. ./lib.sh
+
+pci=/sys/class/infiniband/$RDMASIM_DEVICE/device
+
+interrupts() {
+    awk -v irq="$(<"$pci/irq"):" '$1 == irq { print $2 }' /proc/interrupts
+}
+
+[[ ! -e $pci/msi_irqs ]] || fail "the adapter still uses MSI-X"
+before=$(interrupts)
+mapfile -t gid < <(gid_option)
+tcp_pair ibv_rc_pingpong -d "$RDMASIM_DEVICE" "${gid[@]}" --iters=200 --events
+(($(interrupts) >= before + 20)) || fail "too few interrupts on the INTx line"
+verbs order/rc/solicited state/rc/last-wqe
+check_traffic

@@ -1,0 +1,13 @@
+#!/bin/bash
+# Each of perftest's programs, at one size.
+# SPDX-License-Identifier: GPL-2.0-or-later
+# nodes: 2
+
+. ./lib.sh
+
+. ./perftest.sh
+
+for program in ib_{send,write,read,atomic}_{bw,lat}; do
+    perftest "$program" 1 --iters=20
+done
+perftest ib_write_bw 1 --iters=20 --rdma_cm --qp=4 --bidirectional

@@ -1,0 +1,16 @@
+#!/bin/bash
+# rdma-core's pingpongs, polling and with events.
+# SPDX-License-Identifier: GPL-2.0-or-later
+# nodes: 2
+
+. ./lib.sh
+
+mapfile -t gid < <(gid_option)
+for transport in rc uc ud srq; do
+    for events in '' --events; do
+        tcp_pair "ibv_${transport}_pingpong" -d "$RDMASIM_DEVICE" "${gid[@]}" \
+            --iters=100 --chk ${events:+"$events"}
+        expect '^100 iters in'
+        expect 'invalid data' 0
+    done
+done

@@ -1,0 +1,10 @@
+#!/bin/bash
+# The drivers unload and load again.
+# SPDX-License-Identifier: GPL-2.0-or-later
+# nodes: 2
+
+. ./lib.sh
+
+. ./reload.sh
+
+reload_drivers 1

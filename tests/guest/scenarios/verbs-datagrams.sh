@@ -1,0 +1,9 @@
+#!/bin/bash
+# Multicast, Q_Keys, and messages that find no receive.
+# SPDX-License-Identifier: GPL-2.0-or-later
+# nodes: 2
+# needs: hardware
+
+. ./lib.sh
+
+verbs 'multicast/*' 'drop/*'

@@ -1,0 +1,10 @@
+#!/bin/bash
+# Retries, access errors and CQ overrun end as they do on real adapters.
+# SPDX-License-Identifier: GPL-2.0-or-later
+# nodes: 2
+# needs: hardware
+
+. ./lib.sh
+
+provoked_warnings=('CQ overrun on CQN')
+verbs 'error/*'
