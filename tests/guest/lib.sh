@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What every scenario sources. Nodes work in pairs: 0 serves 1, 2 serves 3.
 # SPDX-License-Identifier: GPL-2.0-or-later
 
@@ -35,7 +35,6 @@ address_of() {
 }
 
 own_address=$(address_of "node$RDMASIM_NODE-rdma")
-# shellcheck disable=SC2034
 server_address=$(address_of "$server-rdma")
 
 # eventually COMMAND...: waits until COMMAND succeeds.
@@ -129,7 +128,7 @@ verbs() {
 
 # A short proof that the adapter works, after something was done to it.
 check_traffic() {
-    verbs "$@" data/rc/{send,read}
+    verbs data/rc/{send,read}
 }
 
 # Kernel messages count from the line that matches this.

@@ -3,5 +3,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 # By completion status: remote access, retry exceeded, RNR retry exceeded.
-vendor_errors=(10=0x88 12=0x81 13=0x87)
+vendor_errors=('10=0x88' '12=0x81' '13=0x87')
 pci_ids=([cx2]=15b3:673c [cx3]=15b3:1003 [cx3pro]=15b3:1007)

@@ -10,4 +10,4 @@
 for program in ib_{send,write,read,atomic}_{bw,lat}; do
     perftest "$program" 1 --iters=20
 done
-perftest ib_write_bw 1 --iters=20 --rdma_cm --qp=4 --bidirectional
+perftest ib_write_bw 1 --iters=20 --qp=4 --bidirectional
