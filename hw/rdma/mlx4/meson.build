@@ -2,4 +2,18 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 rdma_device_sources += files(
+  'completion.c',
+  'counters.c',
+  'cq.c',
+  'device.c',
+  'doorbell.c',
+  'eq.c',
+  'firmware.c',
+  'mpt.c',
+  'port.c',
+  'qp.c',
+  'receive.c',
+  'ring.c',
+  'send.c',
+  'srq.c',
 )

@@ -93,6 +93,12 @@ RDMA_INLINE uint64_t rdma_get(const void *buffer, RdmaField field)
     return rdma_field_load(buffer, field) >> field.low & rdma_field_mask(field);
 }
 
+RDMA_INLINE unsigned rdma_flag_if(const void *buffer, RdmaField field,
+                                  unsigned flag)
+{
+    return rdma_get(buffer, field) ? flag : 0;
+}
+
 /* Bits of @value that do not fit are cut off. */
 RDMA_INLINE void rdma_set(void *buffer, RdmaField field, uint64_t value)
 {

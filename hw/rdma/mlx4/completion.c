@@ -1,0 +1,150 @@
+/*
+ * Completion queue entries, and the events that announce them.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "qemu/osdep.h"
+#include "hw/rdma/mlx4/mlx4.h"
+
+static Mlx4Cq *cq_of(RdmaCq *base)
+{
+    return container_of(base, Mlx4Cq, base);
+}
+
+static void announce(Mlx4Cq *cq)
+{
+    mellanox_post_completion_event(&mlx4_of_engine(cq->base.engine)->hca,
+                                   rdma_get(cq->context, mlx4_cq_context.eqn),
+                                   cq->base.number);
+}
+
+void mlx4_end_moderation(RdmaTimer *timer)
+{
+    rdma_timer_stop(timer);
+    announce(container_of(timer, Mlx4Cq, moderation_timer));
+}
+
+/* A moderated event waits for a count of entries, or for a period. */
+void mlx4_notify(RdmaCq *base)
+{
+    Mlx4Cq *cq = cq_of(base);
+    int64_t period = rdma_get(cq->context, mlx4_cq_context.moderation_period);
+    uint32_t count = rdma_get(cq->context, mlx4_cq_context.moderation_count);
+
+    cq->fired_sequence = cq->armed_sequence;
+    if (period && count > 1) {
+        cq->entries_until_event = count - 1;
+        rdma_timer_start(&cq->moderation_timer, period * RDMA_US);
+    } else {
+        announce(cq);
+    }
+}
+
+/* The sequence number tells a new request from one that was answered. */
+void mlx4_arm_cq(Mlx4Cq *cq, const uint8_t *doorbell)
+{
+    int sequence = rdma_get(doorbell, mlx4_cq_doorbell.sequence);
+    unsigned command = rdma_get(doorbell, mlx4_cq_doorbell.command);
+    uint32_t consumed = rdma_get(doorbell, mlx4_cq_doorbell.consumed);
+
+    if (command != MLX4_ARM_SOLICITED && command != MLX4_ARM_ANY) {
+        rdma_report_rule(cq->base.engine->host, RDMA_RULE_RESERVED_BITS,
+                         RDMA_NO_QP,
+                         "a doorbell for CQ 0x%x has the reserved command %u",
+                         cq->base.number, command);
+    } else if (sequence != cq->fired_sequence) {
+        cq->armed_sequence = sequence;
+        rdma_cq_arm(&cq->base,
+                    command == MLX4_ARM_ANY ? RDMA_ARMED : RDMA_ARMED_SOLICITED,
+                    mlx4_widen_consumed(cq->base.produced, consumed));
+    }
+}
+
+uint32_t mlx4_count_consumed(RdmaCq *base)
+{
+    uint64_t address =
+        rdma_get(cq_of(base)->context, mlx4_cq_context.record_address);
+    uint8_t record[mlx4_cq_record_size];
+
+    if (!rdma_dma_read(rdma_engine_adapter(base->engine), address, record,
+                       sizeof(record))) {
+        return base->consumed;
+    }
+    return mlx4_widen_consumed(base->produced,
+                               rdma_get(record, mlx4_cq_record.consumed));
+}
+
+static Mlx4CqeOpcode receive_opcode(const RdmaCompletion *completion)
+{
+    if (completion->opcode == RDMA_OP_WRITE) {
+        return MLX4_CQE_WRITE_IMMEDIATE;
+    }
+    if (completion->flags & RDMA_WITH_IMMEDIATE) {
+        return MLX4_CQE_SEND_IMMEDIATE;
+    }
+    return completion->flags & RDMA_WITH_INVALIDATE ? MLX4_CQE_SEND_INVALIDATE
+                                                    : MLX4_CQE_SEND;
+}
+
+static void describe_receive(uint8_t *cqe, const RdmaCompletion *completion)
+{
+    Mlx4CqeOpcode opcode = receive_opcode(completion);
+
+    rdma_set(cqe, mlx4_cqe.opcode, opcode);
+    rdma_set(cqe, mlx4_cqe.immediate,
+             opcode == MLX4_CQE_SEND ? completion->pkey_index
+                                     : completion->immediate);
+    rdma_set(cqe, mlx4_cqe.has_grh, !!(completion->flags & RDMA_WITH_GRH));
+    rdma_set(cqe, mlx4_cqe.path_bits, completion->path_bits);
+    rdma_set(cqe, mlx4_cqe.source_qpn, completion->source_qpn);
+    rdma_set(cqe, mlx4_cqe.sl, completion->sl);
+    rdma_set(cqe, mlx4_cqe.slid, completion->slid);
+    rdma_set(cqe, mlx4_cqe.byte_count, completion->byte_count);
+}
+
+static void describe_send(uint8_t *cqe, const RdmaCompletion *completion)
+{
+    rdma_set(cqe, mlx4_cqe.opcode, completion->tag >> MLX4_TAG_OPCODE_SHIFT);
+    rdma_set(cqe, mlx4_cqe.byte_count, completion->byte_count);
+}
+
+static void describe_error(uint8_t *cqe, const RdmaCompletion *completion)
+{
+    const MellanoxError *error = &mellanox_errors[completion->status];
+
+    rdma_set(cqe, mlx4_cqe.opcode, MLX4_CQE_ERROR);
+    rdma_set(cqe, mlx4_cqe.syndrome, error->syndrome);
+    rdma_set(cqe, mlx4_cqe.vendor_error, error->vendor_error);
+}
+
+bool mlx4_write_completion(RdmaCq *base, const RdmaCompletion *completion)
+{
+    Mlx4 *mlx4 = mlx4_of_engine(base->engine);
+    Mlx4Cq *cq = cq_of(base);
+    bool is_send = !(completion->flags & RDMA_RECEIVE);
+    uint8_t cqe[mlx4_cqe_size] = {};
+
+    rdma_set(cqe, mlx4_cqe.qpn, completion->qp->number);
+    rdma_set(cqe, mlx4_cqe.wqe_index, completion->tag);
+    rdma_set(cqe, mlx4_cqe.is_send, is_send);
+    if (completion->status != RDMA_SUCCESS) {
+        describe_error(cqe, completion);
+        mlx4_count_error(mlx4, completion);
+    } else if (is_send) {
+        describe_send(cqe, completion);
+    } else {
+        describe_receive(cqe, completion);
+    }
+    /* Nothing else tells the driver which SRQ an XRC message went to. */
+    if (completion->srq && completion->qp->type == RDMA_QP_XRC) {
+        rdma_set(cqe, mlx4_cqe.source_qpn, completion->srq->number);
+    }
+    if (!mlx4_ring_post(mlx4, &cq->ring, base->produced, cqe)) {
+        return false;
+    }
+    if (rdma_timer_running(&cq->moderation_timer) &&
+        !--cq->entries_until_event) {
+        mlx4_end_moderation(&cq->moderation_timer);
+    }
+    return true;
+}

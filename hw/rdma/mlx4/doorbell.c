@@ -1,0 +1,93 @@
+/*
+ * Writes to the user access region (UAR), whose pages hold the doorbells.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "qemu/osdep.h"
+#include "hw/rdma/mlx4/mlx4.h"
+
+#define WORD 4
+
+static bool check_uar(Mlx4 *mlx4, const char *kind, uint32_t number,
+                      uint32_t owner, uint32_t uar)
+{
+    if (uar != owner) {
+        rdma_report_rule(&mlx4->hca.adapter.host, RDMA_RULE_DEAD_DOORBELL,
+                         RDMA_NO_QP,
+                         "a doorbell for %s 0x%x rang on UAR %u, but the queue "
+                         "belongs to UAR %u",
+                         kind, number, uar, owner);
+    }
+    return uar == owner;
+}
+
+static void ring_send(Mlx4 *mlx4, uint32_t uar, const uint8_t *doorbell)
+{
+    uint32_t qpn = rdma_get(doorbell, mlx4_send_doorbell.qpn);
+    Mlx4Qp *qp;
+
+    rdma_trace_doorbell(&mlx4->hca.adapter, "send", qpn,
+                        (uint32_t)ldl_be_p(doorbell));
+    qp = mellanox_doorbell_target(&mlx4->hca, MELLANOX_QP, qpn);
+    if (qp && check_uar(mlx4, "QP", qpn,
+                        rdma_get(qp->context, mlx4_qp_context.uar), uar)) {
+        if (qp->next_send == MLX4_NEXT_ABSENT) {
+            qp->next_send = MLX4_NEXT_UNKNOWN;
+        }
+        rdma_qp_doorbell(&qp->base);
+    }
+}
+
+static void ring_cq(Mlx4 *mlx4, uint32_t uar, const uint8_t *doorbell)
+{
+    uint32_t cqn = rdma_get(doorbell, mlx4_cq_doorbell.cqn);
+    Mlx4Cq *cq;
+
+    rdma_trace_doorbell(&mlx4->hca.adapter, "cq-arm", cqn, ldq_be_p(doorbell));
+    cq = mellanox_doorbell_target(&mlx4->hca, MELLANOX_CQ, cqn);
+    if (cq && check_uar(mlx4, "CQ", cqn,
+                        rdma_get(cq->context, mlx4_cq_context.uar), uar)) {
+        mlx4_arm_cq(cq, doorbell);
+    }
+}
+
+static void write_word(Mlx4 *mlx4, uint32_t uar, uint32_t offset,
+                       const uint8_t *word)
+{
+    uint8_t *cq_doorbell = mlx4->state.cq_doorbells[uar];
+    uint32_t eq = (offset - MLX4_EQ_DOORBELLS) / MLX4_EQ_DOORBELL_STRIDE;
+    uint32_t eqn = uar * MLX4_EQS_PER_UAR + eq;
+
+    if (offset == MLX4_SEND_DOORBELL) {
+        ring_send(mlx4, uar, word);
+    } else if (offset == MLX4_CQ_DOORBELL) {
+        memcpy(cq_doorbell, word, WORD);
+    } else if (offset == MLX4_CQ_DOORBELL + WORD) {
+        memcpy(cq_doorbell + WORD, word, WORD);
+        ring_cq(mlx4, uar, cq_doorbell);
+    } else if (eq < MLX4_EQS_PER_UAR && offset % MLX4_EQ_DOORBELL_STRIDE == 0 &&
+               eqn < mlx4->hca.tables[MELLANOX_EQ].count) {
+        /* No number wraps here: a process's own page must reach no EQ. */
+        mlx4_update_eq(mlx4, eqn, word);
+    }
+}
+
+void mlx4_write_uar(RdmaAdapter *adapter, hwaddr offset, uint64_t value,
+                    unsigned size)
+{
+    Mlx4 *mlx4 = mlx4_of(adapter);
+    unsigned shift = MELLANOX_PAGE_SHIFT +
+                     rdma_get(mlx4->state.parameters, mlx4_hca.log_uar_pages);
+    uint8_t bytes[sizeof(value)];
+
+    /* Applications go on ringing for a while after a reset. */
+    if (adapter->firmware_state != MELLANOX_OPEN ||
+        offset >= MLX4_UARS * MELLANOX_PAGE_SIZE) {
+        return;
+    }
+    stq_le_p(bytes, value);
+    for (unsigned done = 0; done + WORD <= size; done += WORD) {
+        write_word(mlx4, offset >> shift, extract64(offset, 0, shift) + done,
+                   bytes + done);
+    }
+}

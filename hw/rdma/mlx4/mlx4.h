@@ -1,0 +1,213 @@
+/*
+ * The ConnectX-2 and ConnectX-3 model: its limits, state and parts.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef HW_RDMA_MLX4_H
+#define HW_RDMA_MLX4_H
+
+#include "hw/rdma/mellanox.h"
+#include "hw/rdma/mlx4/contexts.h"
+#include "hw/rdma/mlx4/entries.h"
+#include "hw/rdma/mlx4/mailboxes.h"
+
+#define MLX4_LOG_MAX_QPS  18
+#define MLX4_LOG_MAX_SRQS 16
+#define MLX4_LOG_MAX_CQS  16
+#define MLX4_LOG_MAX_MPTS 19
+#define MLX4_LOG_MAX_EQS  7
+#define MLX4_LOG_MAX_MCGS 13
+
+#define MLX4_LOG_MAX_WQ_SIZE 14
+#define MLX4_LOG_MAX_CQ_SIZE 22
+#define MLX4_LOG_MAX_EQ_SIZE 22
+#define MLX4_LOG_MAX_MESSAGE 30
+
+#define MLX4_MAX_SEND_WQE       1008
+#define MLX4_MIN_SEND_STRIDE    64
+#define MLX4_MAX_SEND_STRIDE    1024
+#define MLX4_MAX_RECEIVE_STRIDE 512
+#define MLX4_MAX_FAST_PAGES     512
+
+#define MLX4_VECTORS       (1 << MLX4_LOG_MAX_EQS)
+#define MLX4_UARS          1024
+#define MLX4_COUNTERS      128
+#define MLX4_RESERVED_LKEY 0x500
+
+/* What differs between models, and what caps-off= can take away. */
+typedef enum Mlx4Capability {
+    MLX4_CAP_XRC = 1 << 0,
+    MLX4_CAP_ATOMICS = 1 << 1,
+    MLX4_CAP_WINDOWS = 1 << 2,
+    MLX4_CAP_TYPE_2_WINDOWS = 1 << 3,
+    MLX4_CAP_FAST_REGISTRATION = 1 << 4,
+    MLX4_CAP_RESERVED_LKEY = 1 << 5,
+    MLX4_CAP_COUNTERS = 1 << 6,
+    MLX4_CAP_PORT_EVENTS = 1 << 7,
+    MLX4_CAP_CQE_64 = 1 << 8,
+    MLX4_CAP_EQE_64 = 1 << 9,
+    MLX4_CAP_DRIVER_CQ_INIT = 1 << 10,
+    /* Either of these brings it. */
+    MLX4_CAP_INVALIDATION =
+        MLX4_CAP_TYPE_2_WINDOWS | MLX4_CAP_FAST_REGISTRATION,
+} Mlx4Capability;
+
+/* Entries that the device writes, each owned by the parity of its lap. */
+typedef struct Mlx4Ring {
+    RdmaBuffer buffer;
+    uint32_t size;
+    uint32_t stride;
+} Mlx4Ring;
+
+/* A QP's send or receive queue, or an SRQ. */
+typedef struct Mlx4WorkQueue {
+    uint32_t offset; /* in the buffer */
+    uint32_t size;   /* 0 if there is none */
+    uint32_t stride;
+    uint32_t fetched;
+    /* Of receives: their doorbell record, and what it last said. */
+    uint64_t record_address;
+    uint16_t posted;
+} Mlx4WorkQueue;
+
+typedef enum Mlx4Lookahead {
+    MLX4_NEXT_UNKNOWN,
+    MLX4_NEXT_POSTED,
+    MLX4_NEXT_ABSENT, /* until a doorbell */
+} Mlx4Lookahead;
+
+typedef struct Mlx4Qp {
+    RdmaQp base;
+    RdmaBuffer buffer;
+    Mlx4WorkQueue send;
+    Mlx4WorkQueue receive;
+    Mlx4Lookahead next_send;
+    uint8_t context[mlx4_qp_context_size];
+} Mlx4Qp;
+
+typedef struct Mlx4Srq {
+    RdmaSrq base;
+    RdmaBuffer buffer;
+    Mlx4WorkQueue queue;
+    uint32_t next_index;
+    uint8_t context[mlx4_srq_context_size];
+} Mlx4Srq;
+
+typedef struct Mlx4Cq {
+    RdmaCq base;
+    Mlx4Ring ring;
+    int armed_sequence;
+    int fired_sequence;
+    RdmaTimer moderation_timer;
+    uint32_t entries_until_event; /* while that timer runs */
+    uint8_t context[mlx4_cq_context_size];
+} Mlx4Cq;
+
+typedef struct Mlx4 {
+    MellanoxHca hca;
+    RdmaBar registers;
+    RdmaBar uars;
+    unsigned capabilities;
+
+    /* A reset clears this. */
+    struct {
+        uint8_t error_buffer[mlx4_error_buffer_size];
+        uint8_t parameters[mlx4_hca_size]; /* from INIT_HCA */
+        uint32_t special_qpn;
+        /* Each UAR's CQ doorbell, which may be written in halves. */
+        uint8_t cq_doorbells[MLX4_UARS][mlx4_cq_doorbell_size];
+        /* Added to the counts of the live QPs that use each counter. */
+        RdmaQpCounters traffic[MLX4_COUNTERS];
+        uint8_t diagnostics[mlx4_diagnostics_size];
+    } state;
+} Mlx4;
+
+static inline Mlx4 *mlx4_of(RdmaAdapter *adapter)
+{
+    return container_of(adapter, Mlx4, hca.adapter);
+}
+
+static inline Mlx4 *mlx4_of_engine(RdmaEngine *engine)
+{
+    return mlx4_of(rdma_engine_adapter(engine));
+}
+
+/* A send request's tag is its WQE's index, with the opcode above it. */
+#define MLX4_TAG_OPCODE_SHIFT 16
+
+/* firmware.c */
+extern const RdmaCommand mlx4_firmware_commands[];
+/* True if the device has @capability; else refuses, saying it lacks @what. */
+bool mlx4_check_capability(Mlx4 *mlx4, RdmaCall *call, unsigned capability,
+                           const char *what);
+
+/* doorbell.c */
+void mlx4_write_uar(RdmaAdapter *adapter, hwaddr offset, uint64_t value,
+                    unsigned size);
+
+/* ring.c: the fields are those of the input mailbox; false after refusing. */
+bool mlx4_open_buffer(Mlx4 *mlx4, RdmaCall *call, RdmaBuffer *buffer,
+                      RdmaField mtt_offset, RdmaField log_pages, uint64_t size);
+/* Makes the ring look empty to a driver that expects entry @next. */
+bool mlx4_ring_clear(Mlx4 *mlx4, RdmaCall *call, Mlx4Ring *ring, uint32_t next);
+bool mlx4_ring_post(Mlx4 *mlx4, const Mlx4Ring *ring, uint32_t index,
+                    uint8_t *entry);
+/* The stride that INIT_HCA chose with @large. */
+uint32_t mlx4_ring_stride(Mlx4 *mlx4, RdmaField large);
+/* The free-running count of which the driver gave the low 24 bits. */
+uint32_t mlx4_widen_consumed(uint32_t produced, uint32_t consumed);
+
+/* eq.c */
+extern const RdmaCommand mlx4_eq_commands[];
+void mlx4_destroy_eq(MellanoxHca *hca, void *object);
+void mlx4_post_event(MellanoxHca *hca, uint32_t eqn, const RdmaLayout *layout,
+                     uint8_t *eqe);
+void mlx4_update_eq(Mlx4 *mlx4, uint32_t eqn, const uint8_t *doorbell);
+
+/* cq.c */
+extern const RdmaCommand mlx4_cq_commands[];
+void mlx4_destroy_cq(MellanoxHca *hca, void *object);
+
+/* completion.c */
+bool mlx4_write_completion(RdmaCq *base, const RdmaCompletion *completion);
+uint32_t mlx4_count_consumed(RdmaCq *base);
+void mlx4_notify(RdmaCq *base);
+void mlx4_end_moderation(RdmaTimer *timer);
+void mlx4_arm_cq(Mlx4Cq *cq, const uint8_t *doorbell);
+
+/* qp.c */
+extern const RdmaCommand mlx4_qp_commands[];
+void mlx4_destroy_qp(MellanoxHca *hca, void *object);
+
+/* srq.c */
+extern const RdmaCommand mlx4_srq_commands[];
+void mlx4_destroy_srq(MellanoxHca *hca, void *object);
+
+/* send.c */
+RdmaFetch mlx4_fetch_send(RdmaQp *base, RdmaSendRequest *request);
+
+/* receive.c */
+RdmaFetch mlx4_fetch_receive(RdmaQp *base, RdmaReceiveRequest *request);
+RdmaFetch mlx4_fetch_shared(RdmaSrq *base, RdmaReceiveRequest *request);
+uint32_t mlx4_count_shared(RdmaSrq *base);
+
+/* mpt.c */
+extern const RdmaCommand mlx4_mpt_commands[];
+void mlx4_destroy_mpt(MellanoxHca *hca, void *object);
+bool mlx4_load_pages(RdmaEngine *engine, RdmaKey *key,
+                     const RdmaKeyChange *change, uint64_t count);
+
+/* port.c */
+extern const RdmaCommand mlx4_port_commands[];
+void mlx4_port_changed(RdmaAdapter *adapter, IbPort *port, unsigned changes);
+unsigned mlx4_list_group(RdmaEngine *engine, unsigned port, const IbGid *gid,
+                         RdmaGroupMember *members);
+
+/* counters.c */
+extern const RdmaCommand mlx4_counter_commands[];
+void mlx4_count_error(Mlx4 *mlx4, const RdmaCompletion *completion);
+void mlx4_count_event(Mlx4 *mlx4, RdmaEvent event);
+/* Keeps the traffic of a QP that is going away. */
+void mlx4_retire_traffic(Mlx4 *mlx4, const Mlx4Qp *qp);
+
+#endif

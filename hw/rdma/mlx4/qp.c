@@ -1,0 +1,365 @@
+/*
+ * The commands for queue pairs. A QP exists here only while it is not in RESET.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "qemu/osdep.h"
+#include "hw/rdma/mlx4/mlx4.h"
+
+#define QPC(name) mlx4_qp_context.name
+#define PARAMETER(parameter, name)                                             \
+    {                                                                          \
+        MELLANOX_SET_##parameter, &QPC(name)                                   \
+    }
+
+/* What a transition can change. RST2INIT_QP sets these and all the rest. */
+static const MellanoxQpField parameters[] = {
+    PARAMETER(RESPONDER, remote_qpn),
+    PARAMETER(RESPONDER, receive_psn),
+    PARAMETER(RESPONDER, mtu),
+    PARAMETER(RESPONDER, log_max_message),
+    PARAMETER(REQUESTER, send_psn),
+    PARAMETER(PATH, dlid),
+    PARAMETER(PATH, path_bits),
+    PARAMETER(PATH, static_rate),
+    PARAMETER(PATH, has_grh),
+    PARAMETER(PATH, gid_index),
+    PARAMETER(PATH, hop_limit),
+    PARAMETER(PATH, traffic_class),
+    PARAMETER(PATH, flow_label),
+    PARAMETER(PATH, dgid),
+    PARAMETER(SCHEDULE_QUEUE, data_queue),
+    PARAMETER(SCHEDULE_QUEUE, port_index),
+    PARAMETER(SCHEDULE_QUEUE, sl),
+    PARAMETER(SCHEDULE_QUEUE, schedule_policy),
+    PARAMETER(ALTERNATE_PATH, alternate_path),
+    PARAMETER(MIGRATION_STATE, migration_state),
+    PARAMETER(REMOTE_READ, remote_read),
+    PARAMETER(REMOTE_WRITE, remote_write),
+    PARAMETER(REMOTE_ATOMIC, remote_atomic),
+    PARAMETER(PKEY_INDEX, pkey_index),
+    PARAMETER(QKEY, qkey),
+    PARAMETER(RNR_TIMER, min_rnr_timer),
+    PARAMETER(READS_OUT, log_reads_out),
+    PARAMETER(READS_IN, log_reads_in),
+    PARAMETER(RETRY_COUNT, retry_count),
+    PARAMETER(RNR_RETRY, rnr_retry),
+    PARAMETER(ACK_TIMEOUT, ack_timeout),
+    PARAMETER(COUNTER, counter),
+    {},
+};
+
+static unsigned port_of(const RdmaQp *qp, const uint8_t *context)
+{
+    bool special = qp->type == RDMA_QP_SMI || qp->type == RDMA_QP_GSI;
+
+    return 1 + (special ? qp->number % IB_MAX_ADAPTER_PORTS
+                        : rdma_get(context, QPC(port_index)));
+}
+
+static RdmaQpAttributes attributes_of(const RdmaQp *qp, const uint8_t *context)
+{
+    RdmaQpAttributes attributes = {
+        .path.port = port_of(qp, context),
+        .path.sl = rdma_get(context, QPC(sl)),
+        .path.dlid = rdma_get(context, QPC(dlid)),
+        .path.path_bits = rdma_get(context, QPC(path_bits)),
+        .path.has_grh = rdma_get(context, QPC(has_grh)),
+        .path.gid_index = rdma_get(context, QPC(gid_index)),
+        .path.traffic_class = rdma_get(context, QPC(traffic_class)),
+        .path.hop_limit = rdma_get(context, QPC(hop_limit)),
+        .path.flow_label = rdma_get(context, QPC(flow_label)),
+        .pkey_index = rdma_get(context, QPC(pkey_index)),
+        .qkey = rdma_get(context, QPC(qkey)),
+        .remote_qpn = rdma_get(context, QPC(remote_qpn)),
+        .mtu = MLX4_MTU_UNIT << rdma_get(context, QPC(mtu)),
+        .max_message = BIT(rdma_get(context, QPC(log_max_message))),
+        .access = rdma_flag_if(context, QPC(remote_read), RDMA_REMOTE_READ) |
+                  rdma_flag_if(context, QPC(remote_write), RDMA_REMOTE_WRITE) |
+                  rdma_flag_if(context, QPC(remote_atomic), RDMA_REMOTE_ATOMIC),
+        .receive_psn = rdma_get(context, QPC(receive_psn)),
+        .send_psn = rdma_get(context, QPC(send_psn)),
+        .max_reads_out = BIT(rdma_get(context, QPC(log_reads_out))),
+        .max_reads_in = BIT(rdma_get(context, QPC(log_reads_in))),
+        .ack_timeout = rdma_get(context, QPC(ack_timeout)),
+        .retry_count = rdma_get(context, QPC(retry_count)),
+        .rnr_retry = rdma_get(context, QPC(rnr_retry)),
+        .min_rnr_timer = rdma_get(context, QPC(min_rnr_timer)),
+    };
+
+    rdma_get_bytes(context, QPC(dgid), &attributes.path.dgid);
+    return attributes;
+}
+
+static bool enter_state(Mlx4 *mlx4, RdmaCall *call, Mlx4Qp *qp,
+                        RdmaQpState state, const uint8_t *context)
+{
+    RdmaQpAttributes attributes = attributes_of(&qp->base, context);
+
+    if (!mellanox_require_port(&mlx4->hca, call, attributes.path.port)) {
+        return false;
+    }
+    attributes.notify_drained =
+        mellanox_in_modifier(call) & MELLANOX_MODIFIER_FLAG;
+    if (!rdma_qp_modify(&qp->base, state, &attributes)) {
+        rdma_call_refuse(&mlx4->hca.adapter, call, MELLANOX_BAD_QP_STATE,
+                         "%s QP 0x%x on port %u cannot go from %s to %s",
+                         rdma_qp_type_name(qp->base.type), qp->base.number,
+                         attributes.path.port,
+                         rdma_qp_state_name(qp->base.state),
+                         rdma_qp_state_name(state));
+        return false;
+    }
+    memcpy(qp->context, context, sizeof(qp->context));
+    return true;
+}
+
+static bool choose_special_type(Mlx4 *mlx4, RdmaCall *call, RdmaQp *qp)
+{
+    uint32_t base = mlx4->state.special_qpn;
+    uint32_t place = qp->number - base;
+
+    if (!base || place >= MLX4_SPECIAL_QPS) {
+        rdma_call_refuse(
+            &mlx4->hca.adapter, call, MELLANOX_BAD_PARAM,
+            "QP 0x%x uses the MLX transport, but CONF_SPECIAL_QP put "
+            "the special QPs at 0x%x",
+            qp->number, base);
+        return false;
+    }
+    qp->type = place < IB_MAX_ADAPTER_PORTS ? RDMA_QP_SMI : RDMA_QP_GSI;
+    return true;
+}
+
+static bool choose_type(Mlx4 *mlx4, RdmaCall *call, RdmaQp *qp)
+{
+    unsigned service = rdma_get(call->input, QPC(service));
+
+    switch (service) {
+    case MELLANOX_SERVICE_RC:
+        qp->type = RDMA_QP_RC;
+        return true;
+    case MELLANOX_SERVICE_UC:
+        qp->type = RDMA_QP_UC;
+        return true;
+    case MELLANOX_SERVICE_UD:
+        qp->type = RDMA_QP_UD;
+        return true;
+    case MELLANOX_SERVICE_XRC:
+        qp->type = RDMA_QP_XRC;
+        return mlx4_check_capability(mlx4, call, MLX4_CAP_XRC, "XRC");
+    case MELLANOX_SERVICE_MLX:
+        return choose_special_type(mlx4, call, qp);
+    default:
+        rdma_call_refuse(&mlx4->hca.adapter, call, MELLANOX_BAD_PARAM,
+                         "QP 0x%x has the unknown service type %u", qp->number,
+                         service);
+        return false;
+    }
+}
+
+static RdmaCq *find_cq(MellanoxHca *hca, RdmaCall *call, RdmaField cqn)
+{
+    Mlx4Cq *cq =
+        mellanox_require(hca, call, MELLANOX_CQ, rdma_get(call->input, cqn));
+
+    return cq ? &cq->base : NULL;
+}
+
+static bool find_queues(MellanoxHca *hca, RdmaCall *call, RdmaQp *qp)
+{
+    Mlx4Srq *srq;
+
+    qp->send_cq = find_cq(hca, call, QPC(send_cqn));
+    qp->receive_cq = qp->send_cq ? find_cq(hca, call, QPC(receive_cqn)) : NULL;
+    if (!qp->receive_cq || !rdma_get(call->input, QPC(has_srq))) {
+        return qp->receive_cq;
+    }
+    srq = mellanox_require(hca, call, MELLANOX_SRQ,
+                           rdma_get(call->input, QPC(srqn)));
+    qp->srq = srq ? &srq->base : NULL;
+    return srq;
+}
+
+static bool size_queue(MellanoxHca *hca, RdmaCall *call, Mlx4WorkQueue *queue,
+                       RdmaField log_size, RdmaField log_stride,
+                       uint32_t least_stride, uint32_t most_stride)
+{
+    queue->size = BIT(rdma_get(call->input, log_size));
+    queue->stride = MELLANOX_SEGMENT_UNIT << rdma_get(call->input, log_stride);
+    return mellanox_check_field(hca, call, log_size, 0, MLX4_LOG_MAX_WQ_SIZE) &&
+           mellanox_check_field(hca, call, log_stride,
+                                ctz32(least_stride / MELLANOX_SEGMENT_UNIT),
+                                ctz32(most_stride / MELLANOX_SEGMENT_UNIT));
+}
+
+/* Both queues share one buffer, the one with the larger stride first. */
+static bool place_queues(Mlx4 *mlx4, RdmaCall *call, Mlx4Qp *qp)
+{
+    Mlx4WorkQueue *send = &qp->send;
+    Mlx4WorkQueue *receive = &qp->receive;
+    bool receives = !qp->base.srq && qp->base.type != RDMA_QP_XRC;
+
+    if (!size_queue(&mlx4->hca, call, send, QPC(sq_log_size),
+                    QPC(sq_log_stride), MLX4_MIN_SEND_STRIDE,
+                    MLX4_MAX_SEND_STRIDE) ||
+        (receives && !size_queue(&mlx4->hca, call, receive, QPC(rq_log_size),
+                                 QPC(rq_log_stride), MELLANOX_SEGMENT_UNIT,
+                                 MLX4_MAX_RECEIVE_STRIDE))) {
+        return false;
+    }
+    if (receive->stride > send->stride) {
+        send->offset = receive->size * receive->stride;
+    } else {
+        receive->offset = send->size * send->stride;
+    }
+    receive->record_address = rdma_get(call->input, QPC(record_address));
+    return mlx4_open_buffer(
+        mlx4, call, &qp->buffer, QPC(mtt_offset), QPC(log_pages),
+        send->size * send->stride + receive->size * receive->stride);
+}
+
+static void rst2init_qp(RdmaAdapter *adapter, RdmaCall *call)
+{
+    Mlx4 *mlx4 = mlx4_of(adapter);
+    MellanoxHca *hca = &mlx4->hca;
+    g_autofree Mlx4Qp *qp = g_new0(Mlx4Qp, 1);
+    uint32_t qpn = mellanox_number(call);
+
+    qp->base.number = qpn;
+    qp->base.pd = rdma_get(call->input, QPC(pd));
+    qp->base.xrc_domain = rdma_get(call->input, QPC(xrc_domain));
+    qp->base.privileged = rdma_get(call->input, QPC(reserved_lkey));
+    /* Until a doorbell rings, the ring may hold anything. */
+    qp->next_send = MLX4_NEXT_ABSENT;
+    if (!mellanox_check_vacant(hca, call, MELLANOX_QP, qpn) ||
+        !mellanox_check_field(hca, call, QPC(uar), 0, MLX4_UARS - 1) ||
+        !choose_type(mlx4, call, &qp->base) ||
+        !find_queues(hca, call, &qp->base) || !place_queues(mlx4, call, qp)) {
+        return;
+    }
+    /* A vacant slot means that the engine has no QP of this number. */
+    rdma_qp_add(&adapter->engine, &qp->base);
+    if (enter_state(mlx4, call, qp, RDMA_QP_INIT, call->input)) {
+        mellanox_insert(hca, MELLANOX_QP, qpn, g_steal_pointer(&qp));
+    } else {
+        rdma_qp_remove(&qp->base);
+    }
+}
+
+static Mlx4Qp *require_qp(RdmaAdapter *adapter, RdmaCall *call)
+{
+    return mellanox_require(mellanox_hca(adapter), call, MELLANOX_QP,
+                            mellanox_number(call));
+}
+
+static void modify_qp(RdmaAdapter *adapter, RdmaCall *call)
+{
+    MellanoxHca *hca = mellanox_hca(adapter);
+    Mlx4Qp *qp = require_qp(adapter, call);
+    uint8_t context[mlx4_qp_context_size];
+    RdmaQpState state;
+
+    if (!qp) {
+        return;
+    }
+    memcpy(context, qp->context, sizeof(context));
+    if (mellanox_merge_transition(
+            hca, call, &qp->base, parameters,
+            rdma_get(call->input, QPC(optional_parameters)), context, &state) &&
+        (state != RDMA_QP_RTR ||
+         mellanox_check_field(hca, call, QPC(mtu), MLX4_MTU_256,
+                              MLX4_MTU_4096))) {
+        enter_state(mlx4_of(adapter), call, qp, state, context);
+    }
+}
+
+static void fail_qp(RdmaAdapter *adapter, RdmaCall *call)
+{
+    Mlx4Qp *qp = require_qp(adapter, call);
+
+    if (qp) {
+        rdma_qp_modify(&qp->base, RDMA_QP_ERROR, NULL);
+    }
+}
+
+void mlx4_destroy_qp(MellanoxHca *hca, void *object)
+{
+    Mlx4Qp *qp = object;
+
+    mlx4_retire_traffic(mlx4_of(&hca->adapter), qp);
+    rdma_qp_remove(&qp->base);
+    g_free(qp);
+}
+
+static void reset_qp(RdmaAdapter *adapter, RdmaCall *call)
+{
+    mellanox_destroy(mellanox_hca(adapter), MELLANOX_QP, mellanox_number(call));
+}
+
+/* The reply stays zero, which says RESET, for a QP that does not exist. */
+static void query_qp(RdmaAdapter *adapter, RdmaCall *call)
+{
+    Mlx4Qp *qp = mellanox_lookup(mellanox_hca(adapter), MELLANOX_QP,
+                                 mellanox_number(call));
+    uint8_t *context = call->output;
+    RdmaQpStatus status;
+
+    if (!qp) {
+        return;
+    }
+    status = rdma_qp_status(&qp->base);
+    memcpy(context, qp->context, sizeof(qp->context));
+    rdma_set(context, QPC(optional_parameters), 0);
+    rdma_set(context, QPC(state), mellanox_qp_state(&qp->base));
+    rdma_set(context, QPC(sq_fetched), qp->send.fetched);
+    rdma_set(context, QPC(rq_fetched), qp->receive.fetched);
+    if (qp->base.state >= RDMA_QP_RTR) {
+        rdma_set(context, QPC(receive_psn), status.receive_psn);
+    }
+    if (qp->base.state >= RDMA_QP_RTS) {
+        rdma_set(context, QPC(send_psn), status.send_psn);
+        rdma_set(context, QPC(acked_psn), status.unacked_psn - 1);
+    }
+}
+
+static void conf_special_qp(RdmaAdapter *adapter, RdmaCall *call)
+{
+    uint32_t base = mellanox_number(call);
+
+    if (!mellanox_check_range(mellanox_hca(adapter), call, "op_modifier",
+                              mellanox_op_modifier(call), 0, 0)) {
+        return;
+    }
+    if (base % MLX4_SPECIAL_ALIGNMENT) {
+        rdma_call_refuse(adapter, call, MELLANOX_BAD_PARAM,
+                         "the base 0x%x is not a multiple of %u", base,
+                         MLX4_SPECIAL_ALIGNMENT);
+        return;
+    }
+    mlx4_of(adapter)->state.special_qpn = base;
+}
+
+#define TRANSITION(command, function)                                          \
+    {                                                                          \
+        MELLANOX_COMMAND(command, function, MELLANOX_IF_OPEN),                 \
+            .input = &mlx4_qp_context_layout                                   \
+    }
+
+const RdmaCommand mlx4_qp_commands[] = {
+    TRANSITION(RST2INIT_QP, rst2init_qp),
+    TRANSITION(INIT2INIT_QP, modify_qp),
+    TRANSITION(INIT2RTR_QP, modify_qp),
+    TRANSITION(RTR2RTS_QP, modify_qp),
+    TRANSITION(RTS2RTS_QP, modify_qp),
+    TRANSITION(SQERR2RTS_QP, modify_qp),
+    TRANSITION(RTS2SQD_QP, modify_qp),
+    TRANSITION(SQD2SQD_QP, modify_qp),
+    TRANSITION(SQD2RTS_QP, modify_qp),
+    { MELLANOX_COMMAND(2ERR_QP, fail_qp, MELLANOX_IF_OPEN) },
+    { MELLANOX_COMMAND(2RST_QP, reset_qp, MELLANOX_IF_OPEN) },
+    { MELLANOX_COMMAND(QUERY_QP, query_qp, MELLANOX_IF_OPEN),
+      .output = &mlx4_qp_context_layout },
+    { MELLANOX_COMMAND(CONF_SPECIAL_QP, conf_special_qp, MELLANOX_IF_OPEN) },
+    {},
+};

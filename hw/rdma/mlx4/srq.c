@@ -1,0 +1,135 @@
+/*
+ * The commands for shared receive queues.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "qemu/osdep.h"
+#include "hw/rdma/mlx4/mlx4.h"
+
+static bool check_context(MellanoxHca *hca, RdmaCall *call)
+{
+    return mellanox_check_field(hca, call, mlx4_srq_context.log_size, 0,
+                                MLX4_LOG_MAX_WQ_SIZE) &&
+           mellanox_check_field(
+               hca, call, mlx4_srq_context.log_stride, 0,
+               ctz32(MLX4_MAX_RECEIVE_STRIDE / MELLANOX_SEGMENT_UNIT));
+}
+
+/* Only an SRQ for XRC names a CQ. */
+static bool find_cq(MellanoxHca *hca, RdmaCall *call, RdmaSrq *srq)
+{
+    uint32_t cqn = rdma_get(call->input, mlx4_srq_context.cqn);
+    Mlx4Cq *cq = cqn ? mellanox_require(hca, call, MELLANOX_CQ, cqn) : NULL;
+
+    srq->cq = cq ? &cq->base : NULL;
+    return cq || !cqn;
+}
+
+static void sw2hw_srq(RdmaAdapter *adapter, RdmaCall *call)
+{
+    MellanoxHca *hca = mellanox_hca(adapter);
+    const uint8_t *context = call->input;
+    g_autofree Mlx4Srq *srq = g_new0(Mlx4Srq, 1);
+    uint32_t srqn = mellanox_number(call);
+
+    srq->queue = (Mlx4WorkQueue){
+        .size = BIT(rdma_get(context, mlx4_srq_context.log_size)),
+        .stride = MELLANOX_SEGMENT_UNIT
+                  << rdma_get(context, mlx4_srq_context.log_stride),
+        .record_address = rdma_get(context, mlx4_srq_context.record_address),
+    };
+    if (!mellanox_check_vacant(hca, call, MELLANOX_SRQ, srqn) ||
+        !check_context(hca, call) || !find_cq(hca, call, &srq->base) ||
+        !mlx4_open_buffer(
+            mlx4_of(adapter), call, &srq->buffer, mlx4_srq_context.mtt_offset,
+            mlx4_srq_context.log_pages, srq->queue.size * srq->queue.stride)) {
+        return;
+    }
+    memcpy(srq->context, context, sizeof(srq->context));
+    srq->base.number = srqn;
+    srq->base.pd = rdma_get(context, mlx4_srq_context.pd);
+    srq->base.limit = rdma_get(context, mlx4_srq_context.limit);
+    srq->base.xrc_domain = rdma_get(context, mlx4_srq_context.xrc_domain);
+    rdma_srq_add(&adapter->engine, &srq->base);
+    mellanox_insert(hca, MELLANOX_SRQ, srqn, g_steal_pointer(&srq));
+}
+
+static Mlx4Srq *require_srq(RdmaAdapter *adapter, RdmaCall *call)
+{
+    return mellanox_require(mellanox_hca(adapter), call, MELLANOX_SRQ,
+                            mellanox_number(call));
+}
+
+static void describe(Mlx4Srq *srq, uint8_t *context)
+{
+    memcpy(context, srq->context, sizeof(srq->context));
+    rdma_set(context, mlx4_srq_context.state,
+             srq->base.failed ? MLX4_SRQ_FAILED : 0);
+    rdma_set(context, mlx4_srq_context.limit, srq->base.limit);
+    rdma_set(context, mlx4_srq_context.waiting, mlx4_count_shared(&srq->base));
+    rdma_set(context, mlx4_srq_context.fetched, srq->queue.fetched);
+}
+
+static void query_srq(RdmaAdapter *adapter, RdmaCall *call)
+{
+    Mlx4Srq *srq = require_srq(adapter, call);
+
+    if (srq) {
+        describe(srq, call->output);
+    }
+}
+
+static void arm_srq(RdmaAdapter *adapter, RdmaCall *call)
+{
+    Mlx4Srq *srq = require_srq(adapter, call);
+    uint64_t limit = mellanox_in_param(call);
+
+    if (srq && mellanox_check_range(mellanox_hca(adapter), call, "the limit",
+                                    limit, 0, srq->queue.size)) {
+        srq->base.limit = limit;
+    }
+}
+
+void mlx4_destroy_srq(MellanoxHca *hca, void *object)
+{
+    Mlx4Srq *srq = object;
+
+    rdma_srq_remove(&srq->base);
+    g_free(srq);
+}
+
+static void hw2sw_srq(RdmaAdapter *adapter, RdmaCall *call)
+{
+    Mlx4Srq *srq = require_srq(adapter, call);
+
+    if (!srq) {
+        return;
+    }
+    if (srq->base.users) {
+        rdma_report_rule(&adapter->host, RDMA_RULE_USE_AFTER_TEARDOWN,
+                         RDMA_NO_QP,
+                         "HW2SW_SRQ: %u QPs still receive from SRQ 0x%x",
+                         srq->base.users, srq->base.number);
+    }
+    if (call->output_layout) {
+        describe(srq, call->output);
+    }
+    mellanox_destroy(mellanox_hca(adapter), MELLANOX_SRQ, srq->base.number);
+}
+
+static void choose_hw2sw_layouts(RdmaCall *call)
+{
+    call->output_layout =
+        mellanox_op_modifier(call) ? NULL : &mlx4_srq_context_layout;
+}
+
+const RdmaCommand mlx4_srq_commands[] = {
+    { MELLANOX_COMMAND(SW2HW_SRQ, sw2hw_srq, MELLANOX_IF_OPEN),
+      .input = &mlx4_srq_context_layout },
+    { MELLANOX_COMMAND(ARM_SRQ, arm_srq, MELLANOX_IF_OPEN) },
+    { MELLANOX_COMMAND(QUERY_SRQ, query_srq, MELLANOX_IF_OPEN),
+      .output = &mlx4_srq_context_layout },
+    { MELLANOX_COMMAND(HW2SW_SRQ, hw2sw_srq, MELLANOX_IF_OPEN),
+      .choose_layouts = choose_hw2sw_layouts },
+    {},
+};

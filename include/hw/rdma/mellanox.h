@@ -1,0 +1,285 @@
+/*
+ * The firmware that the mlx4 and mthca families have in common.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef HW_RDMA_MELLANOX_H
+#define HW_RDMA_MELLANOX_H
+
+#include "hw/rdma/adapter.h"
+#include "hw/rdma/mellanox-formats.h"
+
+typedef struct MellanoxHca MellanoxHca;
+
+/* RdmaAdapter.firmware_state */
+typedef enum MellanoxFirmwareState {
+    MELLANOX_STOPPED,
+    MELLANOX_RUNNING, /* after RUN_FW */
+    MELLANOX_OPEN,    /* after INIT_HCA */
+} MellanoxFirmwareState;
+
+/* RdmaCommand.states */
+#define MELLANOX_IF_STOPPED (1 << MELLANOX_STOPPED)
+#define MELLANOX_IF_RUNNING (1 << MELLANOX_RUNNING)
+#define MELLANOX_IF_OPEN    (1 << MELLANOX_OPEN)
+#define MELLANOX_IF_STARTED (MELLANOX_IF_RUNNING | MELLANOX_IF_OPEN)
+
+/* The start of a row of a command table; the optional members follow. */
+#define MELLANOX_COMMAND(command, function, when)                              \
+    .opcode = MELLANOX_##command, .name = #command, .handler = (function),     \
+    .states = (when)
+
+#define MELLANOX_FIRMWARE_PAGES 256
+#define MELLANOX_MAX_ICM_SIZE   (UINT64_C(1) << 40)
+#define MELLANOX_MAX_ICM_PAGES  (1 << 20)
+
+/* In an order in which they can be destroyed. */
+typedef enum MellanoxKind {
+    MELLANOX_QP,
+    MELLANOX_SRQ,
+    MELLANOX_CQ,
+    MELLANOX_MPT,
+    MELLANOX_EQ,
+    MELLANOX_MCG,
+    MELLANOX_KIND_COUNT,
+} MellanoxKind;
+
+/* An array in ICM, with an entry for each object of a table. */
+typedef struct MellanoxArea {
+    const char *name;
+    uint64_t base;
+    uint32_t entry_size;
+} MellanoxArea;
+
+#define MELLANOX_MAX_AREAS 5
+
+/* An object's number may have bits above the table's size. */
+typedef struct MellanoxTable {
+    uint32_t count;    /* a power of two */
+    uint32_t reserved; /* the first ones are the firmware's */
+    MellanoxArea areas[MELLANOX_MAX_AREAS]; /* the context's first */
+    void (*destroy)(MellanoxHca *hca, void *object);
+
+    /* private */
+    void **objects;
+    uint32_t live;
+} MellanoxTable;
+
+typedef struct MellanoxFamily {
+    /* Puts @eqe, whose owner bit it may change, on an event queue. */
+    void (*post_event)(MellanoxHca *hca, uint32_t eqn, const RdmaLayout *layout,
+                       uint8_t *eqe);
+    /* Its drivers clear their mailboxes, so stray bits are mistakes. */
+    bool checks_mailboxes;
+} MellanoxFamily;
+
+struct MellanoxHca {
+    RdmaAdapter adapter;
+
+    const MellanoxFamily *family;
+    bool refuses_commands; /* after an internal error, until a reset */
+    /* The family's INIT_HCA sets these. */
+    MellanoxTable tables[MELLANOX_KIND_COUNT];
+    uint64_t mtt_base;
+    uint32_t group_hash_size;
+
+    /* private */
+    uint8_t hcr[mellanox_hcr_size];
+    RdmaCall call;
+    GHashTable *icm;
+    uint64_t firmware_pages;
+    uint64_t auxiliary_pages;
+    uint64_t auxiliary_pages_needed;
+    uint64_t mapped_events;
+    uint32_t event_queues[MELLANOX_EVENT_COUNT];
+    bool port_active[IB_MAX_ADAPTER_PORTS];
+};
+
+static inline MellanoxHca *mellanox_hca(RdmaAdapter *adapter)
+{
+    return container_of(adapter, MellanoxHca, adapter);
+}
+
+/* firmware.c */
+
+extern const RdmaCommand mellanox_firmware_commands[];
+extern const RdmaNamedValue mellanox_firmware_states[];
+
+void mellanox_init(MellanoxHca *hca, const MellanoxFamily *family);
+void mellanox_reset(MellanoxHca *hca);
+void mellanox_finalize(MellanoxHca *hca);
+/* The end of INIT_HCA, once the tables are described. */
+void mellanox_open(MellanoxHca *hca);
+
+/* hcr.c */
+
+extern const RdmaNamedValue mellanox_statuses[];
+
+/* @offset counts from the start of the register, and lies inside it. */
+uint64_t mellanox_hcr_read(MellanoxHca *hca, hwaddr offset, unsigned size);
+void mellanox_hcr_write(MellanoxHca *hca, hwaddr offset, uint64_t value,
+                        unsigned size);
+/* For RdmaFirmware. */
+void mellanox_load_call(RdmaAdapter *adapter, RdmaCall *call);
+void mellanox_finish_call(RdmaAdapter *adapter, RdmaCall *call);
+/* Refuses @call, and reports that the driver broke @rule. */
+void mellanox_refuse_misuse(MellanoxHca *hca, RdmaCall *call, unsigned status,
+                            RdmaRule rule, const char *format, ...)
+    G_GNUC_PRINTF(5, 6);
+/* True if @value is in the range; else refuses with BAD_PARAM. */
+bool mellanox_check_range(MellanoxHca *hca, RdmaCall *call, const char *name,
+                          uint64_t value, uint64_t least, uint64_t most);
+/* The same, for a field of the input mailbox. */
+bool mellanox_check_field(MellanoxHca *hca, RdmaCall *call, RdmaField field,
+                          uint64_t least, uint64_t most);
+
+static inline uint32_t mellanox_in_modifier(const RdmaCall *call)
+{
+    return rdma_get(call->arguments, mellanox_arguments.in_modifier);
+}
+
+/* The object that the input modifier names. */
+static inline uint32_t mellanox_number(const RdmaCall *call)
+{
+    return mellanox_in_modifier(call) & MELLANOX_NUMBER_MASK;
+}
+
+static inline unsigned mellanox_op_modifier(const RdmaCall *call)
+{
+    return rdma_get(call->arguments, mellanox_arguments.op_modifier);
+}
+
+static inline uint64_t mellanox_in_param(const RdmaCall *call)
+{
+    return rdma_get(call->arguments, mellanox_arguments.in_param);
+}
+
+/* icm.c */
+
+extern const RdmaCommand mellanox_icm_commands[];
+
+bool mellanox_icm_is_mapped(MellanoxHca *hca, uint64_t address);
+/* Both report an access to unmapped ICM; @what names the thing accessed. */
+bool mellanox_icm_read(MellanoxHca *hca, const char *what, uint64_t address,
+                       void *data, size_t size);
+bool mellanox_icm_write(MellanoxHca *hca, const char *what, uint64_t address,
+                        const void *data, size_t size);
+/* For RdmaFrontOps: a buffer's list is its offset from mtt_base. */
+void mellanox_read_pages(RdmaEngine *engine, const RdmaBuffer *buffer,
+                         uint64_t first, unsigned count, uint64_t *pages);
+
+/* table.c */
+
+void mellanox_open_tables(MellanoxHca *hca);
+/* Destroys every object. */
+void mellanox_close_tables(MellanoxHca *hca);
+void mellanox_report_leaks(MellanoxHca *hca);
+/* Reports a live object that has an entry in this range of ICM. */
+void mellanox_check_unmapping(MellanoxHca *hca, uint64_t start, uint64_t end);
+
+void *mellanox_lookup(MellanoxHca *hca, MellanoxKind kind, uint32_t number);
+bool mellanox_was_destroyed(MellanoxHca *hca, MellanoxKind kind,
+                            uint32_t number);
+/* Where the object's context lies in ICM. */
+uint64_t mellanox_context_address(MellanoxHca *hca, MellanoxKind kind,
+                                  uint32_t number);
+/* The object that @call needs; NULL after refusing it. */
+void *mellanox_require(MellanoxHca *hca, RdmaCall *call, MellanoxKind kind,
+                       uint32_t number);
+/* The object that a doorbell names; NULL after a report. */
+void *mellanox_doorbell_target(MellanoxHca *hca, MellanoxKind kind,
+                               uint32_t number);
+/* True if the number is free and its ICM is mapped; else refuses @call. */
+bool mellanox_check_vacant(MellanoxHca *hca, RdmaCall *call, MellanoxKind kind,
+                           uint32_t number);
+void mellanox_insert(MellanoxHca *hca, MellanoxKind kind, uint32_t number,
+                     void *object);
+/* Does nothing if there is no such object. */
+void mellanox_destroy(MellanoxHca *hca, MellanoxKind kind, uint32_t number);
+
+/* event.c */
+
+extern const RdmaCommand mellanox_event_commands[];
+
+/* Posts @eqe on the queue that MAP_EQ chose for its type, if any. */
+void mellanox_post_event(MellanoxHca *hca, const RdmaLayout *layout,
+                         uint8_t *eqe);
+void mellanox_post_completion_event(MellanoxHca *hca, uint32_t eqn,
+                                    uint32_t cqn);
+void mellanox_post_overflow_event(MellanoxHca *hca, uint32_t eqn);
+/* For RdmaFrontOps. */
+void mellanox_raise_event(RdmaEngine *engine, RdmaEvent event, uint32_t number);
+
+/* port.c */
+
+extern const RdmaCommand mellanox_port_commands[];
+
+/* NULL after refusing @call. */
+IbPort *mellanox_require_port(MellanoxHca *hca, RdmaCall *call,
+                              unsigned number);
+/* Posts an event if the port has become, or ceased to be, active. */
+void mellanox_announce_port_state(MellanoxHca *hca, IbPort *port);
+
+/* multicast.c */
+
+extern const RdmaCommand mellanox_multicast_commands[];
+
+/* The table's entry for @gid, as a mellanox_group; or NULL. */
+const uint8_t *mellanox_find_group(MellanoxHca *hca, const IbGid *gid);
+/* For MellanoxTable.destroy. */
+void mellanox_free_group(MellanoxHca *hca, void *group);
+
+/* transition.c */
+
+/* One field of a QP context, and the parameter that it belongs to. */
+typedef struct MellanoxQpField {
+    MellanoxParameter parameter;
+    const RdmaField *field; /* NULL ends a list */
+} MellanoxQpField;
+
+/*
+ * Starts a transition of an existing QP: checks its state, copies the required
+ * and the @optional parameters from the mailbox into @context, and gives the
+ * new state. False after refusing @call.
+ */
+bool mellanox_merge_transition(MellanoxHca *hca, RdmaCall *call,
+                               const RdmaQp *qp, const MellanoxQpField *fields,
+                               uint32_t optional, uint8_t *context,
+                               RdmaQpState *state);
+MellanoxQpState mellanox_qp_state(const RdmaQp *qp);
+
+/* wqe.c */
+
+/* The unread segments of a send WQE, and the request they turn into. */
+typedef struct MellanoxWqe {
+    RdmaQp *qp;
+    uint32_t index;
+    const uint8_t *next;
+    const uint8_t *end;
+    RdmaSendRequest *request;
+} MellanoxWqe;
+
+typedef struct MellanoxError {
+    uint8_t syndrome;
+    uint8_t vendor_error;
+} MellanoxError;
+
+extern const MellanoxError mellanox_errors[RDMA_STATUS_COUNT];
+
+/* Marks the request as malformed and says why. Always false. */
+bool mellanox_wqe_reject(MellanoxWqe *wqe, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);
+/* The next segment. This and the rest reject a WQE that they fail on. */
+const uint8_t *mellanox_wqe_take(MellanoxWqe *wqe, const RdmaLayout *layout);
+bool mellanox_wqe_set_opcode(MellanoxWqe *wqe, unsigned opcode);
+/* The remote address and atomic segments that the opcode calls for. */
+bool mellanox_wqe_take_remote(MellanoxWqe *wqe);
+bool mellanox_wqe_take_datagram(MellanoxWqe *wqe);
+/* All that is left, as data segments. */
+bool mellanox_wqe_take_data(MellanoxWqe *wqe);
+/* The same for the MLX transport, where they hold a whole packet. */
+bool mellanox_wqe_take_packet(MellanoxWqe *wqe);
+void mellanox_parse_scatter_list(const uint8_t *list, size_t size,
+                                 RdmaReceiveRequest *request);
+
+#endif
