@@ -50,8 +50,9 @@ static pid_t running_pid(void)
 
 static _Noreturn void become_opensm(const char *guid)
 {
-    const char *argv[] = { "opensm",    "--guid",         guid,
-                           "--Pconfig", GUEST_PARTITIONS, NULL };
+    const char *partitions = GUEST_PARTITIONS;
+    const char *argv[] = { "opensm",    "--guid",   guid,
+                           "--Pconfig", partitions, NULL };
     int output = creat(OUTPUT_FILE, 0644);
 
     /* In a session of its own it outlives the command that started it. */

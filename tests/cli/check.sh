@@ -48,6 +48,13 @@ test_check_verdicts() {
     has summary 6/3/why
 }
 
+test_check_reboots_in_every_round() {
+    scenario reboots 'echo "boot $RDMASIM_BOOT"' \
+        '((RDMASIM_BOOT)) || rdmasim-reboot'
+    expect 0 check --scenarios own --nodes 1 --device rxe --repeat 2 --verbose
+    grep '^# boot' out | cmp - <(printf '# boot %s\n' 0 1 0 1)
+}
+
 test_check_skips_a_kernel_that_does_not_boot() {
     scenario one true
     scenario two true

@@ -17,11 +17,22 @@ migrate file:state
 quit'
     has out 15b3: migrat
     [[ ! -s state ]] || fail "it migrated"
+    expect 0 "${plain_qemu[@]}" -S -device mlx4-sim <<<$'savevm now\nquit'
+    has out Error: migrat
 }
 
 test_missing_fabric() {
     refused 125 "$PWD/absent" run --device "mlx4-sim,fabric=$PWD/absent" -- true
     refused 1 "$PWD/absent/fabric" fabric --daemon "$PWD/absent/fabric"
+}
+
+test_dead_fabric() {
+    start_fabric
+    kill -KILL "$fabric"
+    eventually is_gone "$fabric"
+    refused 1 "$PWD/fabric" "${plain_qemu[@]}" \
+        -device "mlx4-sim,fabric=$PWD/fabric"
+    start_fabric
 }
 
 test_duplicate_guid() {

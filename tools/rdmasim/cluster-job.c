@@ -95,7 +95,10 @@ bool cluster_run(Cluster *cluster, const Job *job)
     g_clear_pointer(&cluster->skip_reason, g_free);
     cluster->job = job;
     for (guint i = 0; i < count; i++) {
-        node_run(cluster->nodes->pdata[i], job);
+        Node *node = cluster->nodes->pdata[i];
+
+        node->reboots = 0;
+        node_run(node, job);
     }
     passed = cluster_wait(cluster, NODE_DONE);
     cluster->job = NULL;

@@ -260,6 +260,14 @@ static bool make_ssh_key(const RunDir *dir, GError **error)
     return keygen && g_subprocess_wait_check(keygen, NULL, error);
 }
 
+static bool is_under_nohup(void)
+{
+    struct sigaction action;
+
+    return sigaction(SIGHUP, NULL, &action) == 0 &&
+           action.sa_handler == SIG_IGN;
+}
+
 static bool launch(Cluster *cluster, GError **error)
 {
     if (!plan(cluster, error)) {
@@ -267,8 +275,12 @@ static bool launch(Cluster *cluster, GError **error)
     }
     current = cluster;
     for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++) {
-        cluster->signal_watches[i] = g_unix_signal_add(
-            ending_signals[i], on_signal, GINT_TO_POINTER(ending_signals[i]));
+        int number = ending_signals[i];
+
+        if (number != SIGHUP || !is_under_nohup()) {
+            cluster->signal_watches[i] =
+                g_unix_signal_add(number, on_signal, GINT_TO_POINTER(number));
+        }
     }
     cluster->dir = run_dir_new(cluster->options->name, error);
     if (!cluster->dir || !make_ssh_key(cluster->dir, error) ||

@@ -41,7 +41,7 @@ void node_run(Node *node, const Job *job)
 
     g_ptr_array_add(strings, g_strdup(job->folder ?: home ?: "/root"));
     node_add_environment(node, strings);
-    g_ptr_array_add(strings, g_strdup_printf("RDMASIM_BOOT=%u", node->boots));
+    g_ptr_array_add(strings, g_strdup_printf("RDMASIM_BOOT=%u", node->reboots));
     add_strings(strings, job->env);
     if (!job->is_setup) {
         add_strings(strings, (const char *const *)options->env);
@@ -151,7 +151,7 @@ const KernelLog *node_crash(const Node *node)
 
 static void on_hello(Node *node)
 {
-    if (node->boots && node->cluster->job) {
+    if (node->reboots && node->cluster->job) {
         node_run(node, node->cluster->job);
     } else {
         node->state = NODE_IDLE;
@@ -167,7 +167,7 @@ static void on_reboot(Node *node)
     }
     node_flush_output(node);
     node->state = NODE_BOOTING;
-    node->boots++;
+    node->reboots++;
     node->at_barrier = 0;
     node->input_wanted = false;
     node_send(node, FRAME_REBOOT, NULL, 0);
@@ -265,7 +265,7 @@ static void on_monitor(GString *input, void *opaque)
             json_string_value(json_object_get(message, "event"));
 
         if (g_strcmp0(event, "RESET") == 0 &&
-            !(node->state == NODE_BOOTING && node->boots) &&
+            !(node->state == NODE_BOOTING && node->reboots) &&
             !node_crash(node) &&
             cluster_fail(node->cluster,
                          "node%d reset itself (a triple fault, or a reboot "

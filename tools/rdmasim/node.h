@@ -52,7 +52,7 @@ struct Node {
     KernelLog *kernel_log;
 
     NodeState state;
-    unsigned boots; /* before this one */
+    unsigned reboots; /* during the current job */
     unsigned at_barrier;
     bool input_wanted;
     GString *unfinished[2]; /* lines of standard output and error */

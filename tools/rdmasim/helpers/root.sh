@@ -15,8 +15,13 @@ if [ ! -d "$source" ]; then
     fi
     root=$output/unpacked
     mkdir "$root"
-    trap 'rm -rf "$root"' EXIT
+    trap 'rm -rf "$output/unpacked"' EXIT
     tar -xf "$source" -C "$root" --numeric-owner
+    # "tar -c rootfs" puts everything under one folder.
+    set -- "$root"/*
+    if [ $# = 1 ] && [ ! -L "$1" ] && [ -d "$1/etc" ]; then
+        root=$1
+    fi
 fi
 
 for folder in bin sbin usr/bin usr/sbin usr/local/bin usr/local/sbin; do
