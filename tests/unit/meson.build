@@ -2,7 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 # Each entry builds NAME.c together with the extra sources it lists.
+rig = files('rig.c', 'rig-front.c', 'rig-link.c')
 unit_tests = {
+  'engine-property-test': rig,
+  'engine-transport-test': rig,
+  'engine-verbs-test': rig,
+  'roce-test': rig,
 }
 
 foreach name, extra_sources : unit_tests

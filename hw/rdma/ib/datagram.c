@@ -25,8 +25,12 @@ static uint32_t own_qkey(const RdmaQp *qp)
 static bool send_packet(IbQp *ib, RdmaSend *send, int *budget)
 {
     const IbPort *port = ib->endport->port;
+    bool framed = ib->endport->roce;
     uint8_t draft[IB_MAX_PACKET];
-    size_t size = (send->length + 3) & ~3u;
+    /* Ethernet's header ends two bytes short of a word. */
+    size_t size = framed
+                      ? send->length + (-(send->length + 2) & 3) + IB_ICRC_SIZE
+                      : send->length + (-send->length & 3);
     uint8_t *packet;
 
     if (send->length < ib_lrh_size || size > sizeof(draft)) {
@@ -35,16 +39,17 @@ static bool send_packet(IbQp *ib, RdmaSend *send, int *budget)
                        ib_lrh_size, sizeof(draft));
         return true;
     }
-    memset(draft + size - 4, 0, 4);
     if (!rdma_send_gather(ib->qp, send, 0, draft, send->length)) {
         return true;
     }
-    if (!(send->request.flags & RDMA_KEEP_SLID)) {
+    memset(draft + send->length, 0, size - send->length);
+    if (!framed && !(send->request.flags & RDMA_KEEP_SLID)) {
         rdma_set(draft, ib_lrh.slid,
                  port->lid | ib_path_bits(port, rdma_get(draft, ib_lrh.slid)));
     }
-    packet = ib_reserve(ib, rdma_get(draft, ib_lrh.vl),
-                        rdma_get(draft, ib_lrh.dlid), size);
+    packet = ib_reserve(
+        ib, rdma_get(draft, ib_lrh.vl),
+        framed ? roce_destination(draft) : rdma_get(draft, ib_lrh.dlid), size);
     if (!packet) {
         return false;
     }
@@ -104,23 +109,24 @@ static bool take_request(IbQp *ib, const IbPacket *packet)
     RdmaQp *qp = ib->qp;
 
     if (!packet->traits) {
-        ib_drop(qp, "%s from LID 0x%x was dropped: it is not a datagram",
-                ib_operation_name(headers->operation), headers->slid);
+        ib_drop(qp, "%s from %s was dropped: it is not a datagram",
+                ib_operation_name(headers->operation),
+                ib_sender_text(ib->endport, headers).text);
         return false;
     }
     if (qp->type != RDMA_QP_SMI && headers->qkey != own_qkey(qp)) {
         port->qkey_violations++;
         ib_drop(qp,
-                "a datagram from LID 0x%x was dropped: its Q_Key 0x%x is not "
+                "a datagram from %s was dropped: its Q_Key 0x%x is not "
                 "0x%x",
-                headers->slid, headers->qkey, own_qkey(qp));
+                ib_sender_text(ib->endport, headers).text, headers->qkey,
+                own_qkey(qp));
         return false;
     }
     if (!rdma_receive_hold(qp, qp->srq)) {
         port->vl15_dropped += qp->type == RDMA_QP_SMI;
-        ib_drop(qp,
-                "a datagram from LID 0x%x was dropped: no receive is posted",
-                headers->slid);
+        ib_drop(qp, "a datagram from %s was dropped: no receive is posted",
+                ib_sender_text(ib->endport, headers).text);
         return false;
     }
     return true;
@@ -146,4 +152,28 @@ void ib_datagram_receive(IbQp *ib, const IbPacket *packet, unsigned pkey_index)
             rdma_receive_scatter(ib->qp, 0, packet->grh, ib_grh_size);
     }
     rdma_receive_complete(ib->qp, &completion);
+}
+
+void ib_raw_receive(IbEndport *endport, const uint8_t *data, size_t size)
+{
+    RdmaQp *qp = *ib_special_qp(endport, RDMA_QP_RAW_ETHERTYPE);
+    RdmaCompletion completion = {
+        .byte_count = size,
+        .slid = rdma_get(data, ib_lrh.slid),
+        .sl = rdma_get(data, ib_lrh.sl),
+        .path_bits = ib_path_bits(endport->port, rdma_get(data, ib_lrh.dlid)),
+    };
+
+    if (!qp || !rdma_receive_hold(qp, qp->srq)) {
+        rdma_report(endport->transport->engine->host, RDMA_REPORT_DROP,
+                    RDMA_NO_QP,
+                    "a raw packet from LID 0x%x was dropped at port %u: no raw "
+                    "Ethertype QP has a receive posted",
+                    completion.slid, endport->port->number);
+        return;
+    }
+    qp->counters.received_packets++;
+    qp->counters.received_bytes += size;
+    completion.status = rdma_receive_scatter(qp, 0, data, size);
+    rdma_receive_complete(qp, &completion);
 }

@@ -23,9 +23,20 @@ static void drop(IbEndport *endport, const IbHeaders *headers,
         endport->port->vl15_dropped++;
     }
     rdma_report(endport->transport->engine->host, RDMA_REPORT_DROP,
-                headers->qpn, "%s from LID 0x%x was dropped at port %u: %s",
-                ib_operation_name(headers->operation), headers->slid,
-                endport->port->number, why);
+                headers->qpn, "%s from %s was dropped at port %u: %s",
+                ib_operation_name(headers->operation),
+                ib_sender_text(endport, headers).text, endport->port->number,
+                why);
+}
+
+static bool owns_roce_gid(const RocePort *port, const IbGid *gid)
+{
+    for (unsigned i = 0; i < IB_MAX_GUIDS; i++) {
+        if (!memcmp(&port->gids[i], gid, sizeof(*gid))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool owns_gid(const IbPort *port, const IbGid *gid)
@@ -72,6 +83,8 @@ static bool fits_qp(IbEndport *endport, const IbHeaders *headers, RdmaQp *qp)
     } else if (!rdma_qp_can_receive(qp)) {
         drop(endport, headers, "the QP is in %s",
              rdma_qp_state_name(qp->state));
+    } else if (!ib_follow_peer(ib_qp(qp), endport, headers)) {
+        return false;
     } else if (ib_qp(qp)->endport != endport) {
         drop(endport, headers, "the QP is on port %u",
              qp->attributes.path.port);
@@ -81,7 +94,7 @@ static bool fits_qp(IbEndport *endport, const IbHeaders *headers, RdmaQp *qp)
              rdma_qp_type_name(qp->type));
     } else if ((headers->vl == IB_VL_MANAGEMENT) != (qp->type == RDMA_QP_SMI)) {
         drop(endport, headers, "it came on VL %u", headers->vl);
-    } else if (!rdma_qp_is_datagram(qp) &&
+    } else if (!rdma_qp_is_datagram(qp) && !endport->roce &&
                headers->slid != qp->attributes.path.dlid) {
         drop(endport, headers, "the QP is connected to LID 0x%x",
              qp->attributes.path.dlid);
@@ -122,12 +135,12 @@ static RdmaQp *find_qp(IbEndport *endport, uint32_t qpn)
 {
     RdmaQp *qp;
 
-    if (qpn < G_N_ELEMENTS(endport->special_qps)) {
-        return endport->special_qps[qpn];
+    if (qpn <= 1) {
+        return *ib_special_qp(endport, qpn ? RDMA_QP_GSI : RDMA_QP_SMI);
     }
     qp = g_hash_table_lookup(endport->transport->engine->qps,
                              GUINT_TO_POINTER(qpn));
-    return qp && qp->type != RDMA_QP_SMI && qp->type != RDMA_QP_GSI ? qp : NULL;
+    return qp && !ib_special_qp(endport, qp->type) ? qp : NULL;
 }
 
 static void deliver_multicast(IbEndport *endport, IbPacket *packet, bool looped)
@@ -137,7 +150,8 @@ static void deliver_multicast(IbEndport *endport, IbPacket *packet, bool looped)
     RdmaGroupMember members[RDMA_MAX_GROUP_MEMBERS];
     unsigned count;
 
-    if (!headers->has_grh || headers->dgid.bytes[0] != MULTICAST_GID_BYTE ||
+    if (!headers->has_grh ||
+        (!endport->roce && headers->dgid.bytes[0] != MULTICAST_GID_BYTE) ||
         headers->qpn != IB_QPN_MULTICAST || headers->service != IB_SERVICE_UD ||
         !packet->traits) {
         drop(endport, headers,
@@ -156,29 +170,33 @@ static void deliver_multicast(IbEndport *endport, IbPacket *packet, bool looped)
     }
 }
 
-void ib_receive(IbEndport *endport, const uint8_t *data, size_t size,
-                bool looped)
+static void receive_frame(IbEndport *endport, IbPacket *packet, bool looped)
 {
-    IbPort *port = endport->port;
-    IbPacket packet;
-    const IbHeaders *headers = &packet.headers;
-    const char *fault = ib_packet_parse(&packet, data, size);
+    const IbHeaders *headers = &packet->headers;
 
-    if (fault) {
-        port->link->counters->receive_errors++;
-        rdma_report(endport->transport->engine->host, RDMA_REPORT_DROP,
-                    RDMA_NO_QP,
-                    "a packet of %zu bytes was dropped at port %u: %s", size,
-                    port->number, fault);
-    } else if (!looped && headers->vl != IB_VL_MANAGEMENT &&
-               port->state < IB_PORT_ARMED) {
+    if (ib_is_group(endport, headers->ethernet.destination)) {
+        deliver_multicast(endport, packet, looped);
+    } else if (!owns_roce_gid(endport->roce, &headers->dgid)) {
+        drop(endport, headers, "the port does not have its destination GID");
+    } else {
+        deliver(endport, packet, find_qp(endport, headers->qpn));
+    }
+}
+
+static void receive_packet(IbEndport *endport, IbPacket *packet, bool looped)
+{
+    const IbHeaders *headers = &packet->headers;
+    IbPort *port = endport->port;
+
+    if (!looped && headers->vl != IB_VL_MANAGEMENT &&
+        port->state < IB_PORT_ARMED) {
         drop(endport, headers, "the port is not active");
     } else if (!looped && headers->payload_size > MAX(port->mtu, IB_MAD_SIZE)) {
         port->link->counters->receive_errors++;
         drop(endport, headers, "its %u bytes exceed the port's MTU of %u",
              headers->payload_size, port->mtu);
     } else if (ib_lid_is_multicast(headers->dlid)) {
-        deliver_multicast(endport, &packet, looped);
+        deliver_multicast(endport, packet, looped);
     } else if (!ib_owns_lid(port, headers->dlid) &&
                (headers->dlid != IB_LID_PERMISSIVE || headers->qpn)) {
         drop(endport, headers, "it is for LID 0x%x, not 0x%x", headers->dlid,
@@ -186,7 +204,29 @@ void ib_receive(IbEndport *endport, const uint8_t *data, size_t size,
     } else if (headers->has_grh && !owns_gid(port, &headers->dgid)) {
         drop(endport, headers, "the port does not have its destination GID");
     } else {
-        deliver(endport, &packet, find_qp(endport, headers->qpn));
+        deliver(endport, packet, find_qp(endport, headers->qpn));
+    }
+}
+
+void ib_receive(IbEndport *endport, const uint8_t *data, size_t size,
+                bool looped)
+{
+    IbPacket packet;
+    const char *fault = endport->roce ? roce_packet_parse(&packet, data, size)
+                                      : ib_packet_parse(&packet, data, size);
+
+    if (!fault) {
+        (endport->roce ? receive_frame : receive_packet)(endport, &packet,
+                                                         looped);
+    } else if (!endport->roce && size >= ib_lrh_size &&
+               rdma_get(data, ib_lrh.next_header) == IB_NEXT_RAW) {
+        ib_raw_receive(endport, data, size);
+    } else {
+        ib_wire(endport)->counters->receive_errors++;
+        rdma_report(endport->transport->engine->host, RDMA_REPORT_DROP,
+                    RDMA_NO_QP,
+                    "a packet of %zu bytes was dropped at port %u: %s", size,
+                    endport->port->number, fault);
     }
 }
 
@@ -200,6 +240,8 @@ RdmaCompletion ib_receive_completion(const IbQp *ib, const IbPacket *packet)
         .slid = headers->slid,
         .pkey_index = ib->qp->attributes.pkey_index,
         .sl = headers->sl,
+        .framing = headers->framing,
+        .ethernet = headers->ethernet,
         .path_bits = ib_path_bits(ib->endport->port, headers->dlid),
     };
 

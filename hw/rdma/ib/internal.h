@@ -17,13 +17,16 @@
 #define IB_PSN_HALF  (1 << 23)
 #define IB_MAX_READS 256
 
+#define IB_SPECIAL_TYPES (RDMA_QP_RAW_ETHERTYPE - RDMA_QP_SMI + 1)
+
 typedef struct IbEndport {
     IbTransport *transport;
     IbPort *port;
+    RocePort *roce; /* NULL on InfiniBand */
     RdmaLinkClient wire_client;
     RdmaLinkClient loopback_client;
     RdmaLink *loopback;
-    RdmaQp *special_qps[2];
+    RdmaQp *special_qps[IB_SPECIAL_TYPES]; /* from RDMA_QP_SMI on */
 
     /* The packet between reserve and commit. */
     struct {
@@ -88,6 +91,7 @@ typedef struct IbQp {
     RdmaQp *qp;
     IbEndport *endport; /* from RTR on */
     uint32_t mtu;
+    bool armed; /* for path migration, before the latest change of attributes */
     IbRequester requester;
     IbResponder responder;
 } IbQp;
@@ -95,6 +99,18 @@ typedef struct IbQp {
 static inline IbQp *ib_qp(const RdmaQp *qp)
 {
     return qp->transport;
+}
+
+static inline RdmaLink *ib_wire(const IbEndport *endport)
+{
+    return endport->roce ? endport->roce->link : endport->port->link;
+}
+
+static inline RdmaQp **ib_special_qp(IbEndport *endport, RdmaQpType type)
+{
+    return endport && type >= RDMA_QP_SMI
+               ? &endport->special_qps[type - RDMA_QP_SMI]
+               : NULL;
 }
 
 /* The count nearest to @near that ends in the 24 bits of @psn. */
@@ -111,6 +127,16 @@ static inline uint32_t ib_packet_count(const IbQp *ib, uint32_t length)
 #define ib_drop(qp, ...)                                                       \
     rdma_report((qp)->engine->host, RDMA_REPORT_DROP, (qp)->number, __VA_ARGS__)
 
+/* transport.c */
+IbEndport *ib_find_endport(const RdmaQp *qp, unsigned number);
+
+/* migration.c */
+/* Takes the alternate path, if the QP is armed. */
+bool ib_migrate(IbQp *ib);
+/* Does what a packet's MigReq bit asks. False if it is to be dropped. */
+bool ib_follow_peer(IbQp *ib, IbEndport *endport, const IbHeaders *headers);
+void ib_apply_migration_state(IbQp *ib);
+
 /* loopback.c */
 RdmaLink *ib_loopback_new(RdmaHost *host, RdmaLinkClient *client);
 
@@ -119,8 +145,8 @@ IbService ib_service(const RdmaQp *qp);
 /* Fills in what @path and the QP decide, and zeroes the rest. */
 void ib_address_packet(const IbQp *ib, const RdmaPath *path,
                        IbHeaders *headers);
-/* Room for a whole packet, or NULL while the link is full. */
-uint8_t *ib_reserve(IbQp *ib, unsigned vl, uint16_t dlid, size_t size);
+/* Room for a packet to a LID or MAC address; NULL while the link is full. */
+uint8_t *ib_reserve(IbQp *ib, unsigned vl, uint64_t destination, size_t size);
 /* The same with the headers written; returns where the payload goes. */
 uint8_t *ib_begin_packet(IbQp *ib, const IbHeaders *headers);
 void ib_commit(IbQp *ib, uint32_t payload_size, int *budget);
@@ -137,6 +163,40 @@ static inline bool ib_owns_lid(const IbPort *port, uint16_t lid)
     return lid >> port->lmc == port->lid >> port->lmc;
 }
 
+static inline bool ib_owns(const IbEndport *endport, uint64_t address)
+{
+    return endport->roce ? endport->roce->owns_address(endport->roce, address)
+                         : ib_owns_lid(endport->port, address);
+}
+
+static inline bool ib_is_group(const IbEndport *endport, uint64_t address)
+{
+    const uint64_t mac_group_bit = UINT64_C(1) << 40;
+
+    return endport->roce ? address & mac_group_bit
+                         : ib_lid_is_multicast(address);
+}
+
+static inline uint64_t ib_destination(const IbHeaders *headers)
+{
+    return headers->framing == IB_FRAMING_LOCAL ? headers->dlid
+                                                : headers->ethernet.destination;
+}
+
+/* For reasons: "LID 0x2", or a MAC address. */
+typedef struct IbAddressText {
+    char text[24];
+} IbAddressText;
+
+IbAddressText ib_address_text(const IbEndport *endport, uint16_t lid,
+                              uint64_t mac);
+
+static inline IbAddressText ib_sender_text(const IbEndport *endport,
+                                           const IbHeaders *headers)
+{
+    return ib_address_text(endport, headers->slid, headers->ethernet.source);
+}
+
 /* input.c */
 void ib_receive(IbEndport *endport, const uint8_t *data, size_t size,
                 bool looped);
@@ -144,6 +204,7 @@ void ib_receive(IbEndport *endport, const uint8_t *data, size_t size,
 RdmaCompletion ib_receive_completion(const IbQp *ib, const IbPacket *packet);
 
 /* datagram.c */
+void ib_raw_receive(IbEndport *endport, const uint8_t *data, size_t size);
 /* False if there was no room. */
 bool ib_datagram_send(IbQp *ib, RdmaSend *send, int *budget);
 void ib_datagram_receive(IbQp *ib, const IbPacket *packet, unsigned pkey_index);

@@ -5,6 +5,7 @@ rdma_core_sources += files(
   'datagram.c',
   'input.c',
   'loopback.c',
+  'migration.c',
   'output.c',
   'reliability.c',
   'requester.c',

@@ -19,6 +19,24 @@ IbService ib_service(const RdmaQp *qp)
     }
 }
 
+IbAddressText ib_address_text(const IbEndport *endport, uint16_t lid,
+                              uint64_t mac)
+{
+    IbAddressText address;
+    uint8_t bytes[sizeof(mac)];
+
+    mac = GUINT64_TO_LE(mac);
+    memcpy(bytes, &mac, sizeof(mac));
+    if (endport->roce) {
+        g_snprintf(address.text, sizeof(address.text),
+                   "%02x:%02x:%02x:%02x:%02x:%02x", bytes[5], bytes[4],
+                   bytes[3], bytes[2], bytes[1], bytes[0]);
+    } else {
+        g_snprintf(address.text, sizeof(address.text), "LID 0x%x", lid);
+    }
+    return address;
+}
+
 static IbGid port_gid(const IbPort *port, unsigned index)
 {
     uint64_t halves[] = { GUINT64_TO_BE(port->gid_prefix),
@@ -34,6 +52,7 @@ void ib_address_packet(const IbQp *ib, const RdmaPath *path, IbHeaders *headers)
     const RdmaQp *qp = ib->qp;
     const IbPort *port = ib->endport->port;
     unsigned sl = path->sl % IB_SL_COUNT;
+    const RocePort *roce = ib->endport->roce;
     bool management = qp->type == RDMA_QP_SMI;
 
     *headers = (IbHeaders){
@@ -41,19 +60,24 @@ void ib_address_packet(const IbQp *ib, const RdmaPath *path, IbHeaders *headers)
         .sl = sl,
         .dlid = path->dlid,
         .slid = port->lid | ib_path_bits(port, path->path_bits),
-        .has_grh = path->has_grh,
+        .has_grh = path->has_grh || roce,
         .service = ib_service(qp),
-        .migrated = true,
+        .migrated = qp->attributes.migration == RDMA_MIGRATED,
         .pkey = management
                     ? IB_PKEY_DEFAULT
                     : port->pkeys[qp->attributes.pkey_index % IB_MAX_PKEYS],
         .qpn = qp->attributes.remote_qpn,
     };
-    if (path->has_grh) {
+    if (roce) {
+        headers->framing = MAX(path->framing, IB_FRAMING_ROCE_V1);
+        headers->ethernet = path->ethernet;
+    }
+    if (headers->has_grh) {
         headers->traffic_class = path->traffic_class;
         headers->hop_limit = path->hop_limit;
         headers->flow_label = path->flow_label;
-        headers->sgid = port_gid(port, path->gid_index);
+        headers->sgid = roce ? roce->gids[path->gid_index % IB_MAX_GUIDS]
+                             : port_gid(port, path->gid_index);
         headers->dgid = path->dgid;
     }
 }
@@ -66,58 +90,65 @@ static uint8_t *reserve_on(IbEndport *endport, RdmaLink *link,
 }
 
 /* The group's members on this port get a copy too. */
-static uint8_t *reserve_multicast(IbEndport *endport, uint16_t dlid,
+static uint8_t *reserve_multicast(IbEndport *endport, uint64_t group,
                                   size_t size)
 {
     endport->pending.loopback_copy =
-        reserve_on(endport, endport->loopback, dlid, size);
+        reserve_on(endport, endport->loopback, group, size);
     if (!endport->pending.loopback_copy) {
         return NULL;
     }
     endport->pending.wire_copy =
-        reserve_on(endport, endport->port->link, dlid, size);
+        reserve_on(endport, ib_wire(endport), group, size);
     return endport->pending.wire_copy ? endport->pending.loopback_copy : NULL;
 }
 
-static uint8_t *reserve_nowhere(IbQp *ib, uint16_t dlid, const char *why)
+static uint8_t *reserve_nowhere(IbQp *ib, uint64_t destination, const char *why)
 {
     IbEndport *endport = ib->endport;
 
-    ib_drop(ib->qp, "a packet for LID 0x%x was not sent: %s", dlid, why);
-    endport->port->link->counters->send_discards++;
+    ib_drop(ib->qp, "a packet for %s was not sent: %s",
+            ib_address_text(endport, destination, destination).text, why);
+    ib_wire(endport)->counters->send_discards++;
     endport->pending.link = NULL;
     return endport->discarded;
 }
 
-uint8_t *ib_reserve(IbQp *ib, unsigned vl, uint16_t dlid, size_t size)
+static bool is_active(const IbEndport *endport)
+{
+    return endport->roce ? endport->roce->up
+                         : endport->port->state == IB_PORT_ACTIVE;
+}
+
+uint8_t *ib_reserve(IbQp *ib, unsigned vl, uint64_t destination, size_t size)
 {
     IbEndport *endport = ib->endport;
-    IbPort *port = endport->port;
+    bool management = vl == IB_VL_MANAGEMENT && !endport->roce;
 
     endport->pending.size = size;
     endport->pending.wire_copy = NULL;
-    if (vl == IB_VL_MANAGEMENT && ib->qp->type != RDMA_QP_SMI) {
-        return reserve_nowhere(ib, dlid, "its SL maps to VL 15");
+    if (management && ib->qp->type != RDMA_QP_SMI) {
+        return reserve_nowhere(ib, destination, "its SL maps to VL 15");
     }
-    if (ib_owns_lid(port, dlid)) {
-        return reserve_on(endport, endport->loopback, dlid, size);
+    if (ib_owns(endport, destination)) {
+        return reserve_on(endport, endport->loopback, destination, size);
     }
-    if (vl == IB_VL_MANAGEMENT) {
-        return reserve_on(endport, port->link, RDMA_TO_SWITCH, size);
+    if (management) {
+        return reserve_on(endport, ib_wire(endport), RDMA_TO_SWITCH, size);
     }
-    if (port->state != IB_PORT_ACTIVE) {
-        return reserve_nowhere(ib, dlid, "the port is not active");
+    if (!is_active(endport)) {
+        return reserve_nowhere(ib, destination, "the port is not active");
     }
-    if (ib_lid_is_multicast(dlid)) {
-        return reserve_multicast(endport, dlid, size);
+    if (ib_is_group(endport, destination)) {
+        return reserve_multicast(endport, destination, size);
     }
-    return reserve_on(endport, port->link, dlid, size);
+    return reserve_on(endport, ib_wire(endport), destination, size);
 }
 
 uint8_t *ib_begin_packet(IbQp *ib, const IbHeaders *headers)
 {
-    uint8_t *packet =
-        ib_reserve(ib, headers->vl, headers->dlid, ib_packet_size(headers));
+    uint8_t *packet = ib_reserve(ib, headers->vl, ib_destination(headers),
+                                 ib_packet_size(headers));
 
     return packet ? ib_packet_build(headers, packet) : NULL;
 }
@@ -142,10 +173,13 @@ void ib_commit(IbQp *ib, uint32_t payload_size, int *budget)
 
 void ib_prepare_route(IbQp *ib)
 {
-    IbPort *port = ib->endport->port;
-    uint16_t dlid = ib->qp->attributes.path.dlid;
+    RdmaLink *link = ib_wire(ib->endport);
+    IbHeaders headers;
 
-    if (port->state == IB_PORT_ACTIVE && !ib_owns_lid(port, dlid)) {
-        port->link->ops->reserve(port->link, dlid, ib_lrh_size);
+    ib_address_packet(ib, &ib->qp->attributes.path, &headers);
+    if (is_active(ib->endport) &&
+        !ib_owns(ib->endport, ib_destination(&headers))) {
+        link->ops->reserve(link, ib_destination(&headers),
+                           ib_packet_size(&headers));
     }
 }

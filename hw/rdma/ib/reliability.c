@@ -46,23 +46,26 @@ static void fail_oldest(IbQp *ib, RdmaStatus status, const char *why)
     RdmaSend *send = qp->queues->oldest;
 
     rdma_send_fail(qp, send, status,
-                   "of %u bytes to QP 0x%x at LID 0x%x failed at PSN 0x%x: %s",
+                   "of %u bytes to QP 0x%x at %s failed at PSN 0x%x: %s",
                    send->length, qp->attributes.remote_qpn,
-                   qp->attributes.path.dlid,
+                   ib_address_text(ib->endport, qp->attributes.path.dlid,
+                                   qp->attributes.path.ethernet.destination)
+                       .text,
                    (uint32_t)ib->requester.unacked & IB_PSN_MASK, why);
     ib_requester_retire(ib);
 }
 
 static void retry(IbQp *ib, const char *why)
 {
-    if (ib->requester.retries >= ib->qp->attributes.retry_count) {
+    if (ib->requester.retries < ib->qp->attributes.retry_count) {
+        ib->requester.retries++;
+    } else if (!ib_migrate(ib)) {
         g_autofree char *reason = g_strdup_printf(
             "%s, and its %u retries are used up", why, ib->requester.retries);
 
         fail_oldest(ib, RDMA_RETRY_EXCEEDED, reason);
         return;
     }
-    ib->requester.retries++;
     go_back(ib);
     rdma_qp_wake(ib->qp);
 }

@@ -7,7 +7,7 @@
 
 #define MIN_MTU 256
 
-static IbEndport *find_endport(const RdmaQp *qp, unsigned number)
+IbEndport *ib_find_endport(const RdmaQp *qp, unsigned number)
 {
     IbTransport *transport =
         RDMA_CONTAINER(qp->engine->transport, IbTransport, base);
@@ -17,18 +17,10 @@ static IbEndport *find_endport(const RdmaQp *qp, unsigned number)
                : NULL;
 }
 
-static RdmaQp **special_slot(IbEndport *endport, const RdmaQp *qp)
-{
-    if (!endport || (qp->type != RDMA_QP_SMI && qp->type != RDMA_QP_GSI)) {
-        return NULL;
-    }
-    return &endport->special_qps[qp->type == RDMA_QP_GSI];
-}
-
 static void move_to_port(IbQp *ib, IbEndport *endport)
 {
-    RdmaQp **old = special_slot(ib->endport, ib->qp);
-    RdmaQp **new = special_slot(endport, ib->qp);
+    RdmaQp **old = ib_special_qp(ib->endport, ib->qp->type);
+    RdmaQp **new = ib_special_qp(endport, ib->qp->type);
 
     if (old) {
         *old = NULL;
@@ -55,8 +47,8 @@ static void detach(RdmaQp *qp)
 
 static bool accepts(RdmaQp *qp, const RdmaQpAttributes *attributes)
 {
-    IbEndport *endport = find_endport(qp, attributes->path.port);
-    RdmaQp **slot = special_slot(endport, qp);
+    IbEndport *endport = ib_find_endport(qp, attributes->path.port);
+    RdmaQp **slot = ib_special_qp(endport, qp->type);
     RdmaHost *host = qp->engine->host;
 
     if (!endport) {
@@ -117,13 +109,14 @@ static void enter(RdmaQp *qp, RdmaQpState state)
     case RDMA_QP_RTR:
     case RDMA_QP_RTS:
     case RDMA_QP_SQD:
-        move_to_port(ib, find_endport(qp, qp->attributes.path.port));
+        move_to_port(ib, ib_find_endport(qp, qp->attributes.path.port));
         if (state == RDMA_QP_RTR) {
             start_responder(ib);
         } else if (qp->state == RDMA_QP_RTR) {
             start_requester(requester, IB_PSN_BASE + (qp->attributes.send_psn &
                                                       IB_PSN_MASK));
         }
+        ib_apply_migration_state(ib);
         break;
     case RDMA_QP_SQE:
         stop_requester(requester);
@@ -134,6 +127,7 @@ static void enter(RdmaQp *qp, RdmaQpState state)
         stop_requester(requester);
         ib_responder_stop(ib);
         move_to_port(ib, NULL);
+        ib->armed = false;
         break;
     }
 }
@@ -159,7 +153,7 @@ static void flush(RdmaTransport *base)
     IbTransport *transport = RDMA_CONTAINER(base, IbTransport, base);
 
     for (unsigned i = 0; i < transport->port_count; i++) {
-        RdmaLink *link = transport->ports[i].port->link;
+        RdmaLink *link = ib_wire(&transport->ports[i]);
 
         link->ops->flush(link);
     }
@@ -213,7 +207,9 @@ static IbEndport *loopback_endport(RdmaLinkClient *client)
 static void wire_receive(RdmaLinkClient *client, const uint8_t *packet,
                          size_t size)
 {
-    ib_receive(wire_endport(client), packet, size, false);
+    if (!wire_endport(client)->roce) {
+        ib_receive(wire_endport(client), packet, size, false);
+    }
 }
 
 static void loopback_receive(RdmaLinkClient *client, const uint8_t *packet,
@@ -222,14 +218,45 @@ static void loopback_receive(RdmaLinkClient *client, const uint8_t *packet,
     ib_receive(loopback_endport(client), packet, size, true);
 }
 
+void ib_transport_unblock(IbTransport *transport)
+{
+    rdma_engine_unblock(transport->engine);
+}
+
+void ib_transport_set_roce(IbTransport *transport, unsigned number,
+                           RocePort *roce)
+{
+    transport->ports[number - 1].roce = roce;
+    ib_transport_unblock(transport);
+}
+
+bool ib_transport_receive_frame(IbTransport *transport, unsigned number,
+                                const uint8_t *frame, size_t size)
+{
+    IbEndport *endport = &transport->ports[number - 1];
+    IbFraming framing = roce_framing(frame, size);
+    uint64_t destination;
+
+    if (!endport->roce || framing == IB_FRAMING_LOCAL ||
+        (framing == IB_FRAMING_ROCE_V2 && !endport->roce->takes_v2)) {
+        return false;
+    }
+    destination = roce_destination(frame);
+    if (!ib_owns(endport, destination) && !ib_is_group(endport, destination)) {
+        return false;
+    }
+    ib_receive(endport, frame, size, false);
+    return true;
+}
+
 static void wire_writable(RdmaLinkClient *client)
 {
-    rdma_engine_unblock(wire_endport(client)->transport->engine);
+    ib_transport_unblock(wire_endport(client)->transport);
 }
 
 static void loopback_writable(RdmaLinkClient *client)
 {
-    rdma_engine_unblock(loopback_endport(client)->transport->engine);
+    ib_transport_unblock(loopback_endport(client)->transport);
 }
 
 static void wire_set_up(RdmaLinkClient *client, bool up)

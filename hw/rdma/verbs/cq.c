@@ -5,9 +5,33 @@
  */
 #include "hw/rdma/verbs/internal.h"
 
+static void notify(RdmaCq *cq)
+{
+    cq->arm = RDMA_DISARMED;
+    cq->held_back = 0;
+    rdma_timer_stop(&cq->moderation_timer);
+    cq->engine->front->notify(cq);
+}
+
+static void moderation_elapsed(RdmaTimer *timer)
+{
+    notify(RDMA_CONTAINER(timer, RdmaCq, moderation_timer));
+}
+
+static void notify_moderately(RdmaCq *cq, unsigned entries)
+{
+    cq->held_back += MIN(entries, UINT16_MAX);
+    if (!cq->moderation_us || cq->held_back >= cq->moderation_count) {
+        notify(cq);
+    } else if (!rdma_timer_running(&cq->moderation_timer)) {
+        rdma_timer_start(&cq->moderation_timer, cq->moderation_us * RDMA_US);
+    }
+}
+
 void rdma_cq_add(RdmaEngine *engine, RdmaCq *cq)
 {
     cq->engine = engine;
+    rdma_timer_init(&cq->moderation_timer, engine->host, moderation_elapsed);
     g_hash_table_insert(engine->cqs, GUINT_TO_POINTER(cq->number), cq);
 }
 
@@ -43,6 +67,7 @@ void rdma_cq_remove(RdmaCq *cq)
     RdmaEngine *engine = cq->engine;
 
     cq->failed = true;
+    rdma_timer_destroy(&cq->moderation_timer);
     if (cq->users) {
         g_hash_table_foreach(engine->qps, forget_in_qp, cq);
         g_hash_table_foreach(engine->srqs, forget_in_srq, cq);
@@ -77,12 +102,6 @@ void rdma_cq_fail(RdmaCq *cq, RdmaEvent event)
     rdma_task_schedule(&cq->engine->cq_failure_task);
 }
 
-static void notify(RdmaCq *cq)
-{
-    cq->arm = RDMA_DISARMED;
-    cq->engine->front->notify(cq);
-}
-
 void rdma_cq_arm(RdmaCq *cq, RdmaArm arm, uint32_t consumed)
 {
     uint32_t waiting = cq->produced - consumed;
@@ -91,7 +110,8 @@ void rdma_cq_arm(RdmaCq *cq, RdmaArm arm, uint32_t consumed)
     if (cq->arm == RDMA_ARMED
             ? waiting
             : cq->has_solicited && cq->last_solicited - consumed < waiting) {
-        notify(cq);
+        cq->held_back = 0;
+        notify_moderately(cq, waiting);
     }
 }
 
@@ -140,6 +160,6 @@ void rdma_cq_push(RdmaCq *cq, const RdmaCompletion *completion)
     }
     cq->produced++;
     if (cq->arm == RDMA_ARMED || (cq->arm && solicited)) {
-        notify(cq);
+        notify_moderately(cq, 1);
     }
 }

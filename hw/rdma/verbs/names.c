@@ -50,6 +50,8 @@ const char *rdma_event_name(RdmaEvent event)
         [RDMA_EVENT_ESTABLISHED] = "established",
         [RDMA_EVENT_SQ_DRAINED] = "sq-drained",
         [RDMA_EVENT_LAST_WQE] = "last-wqe",
+        [RDMA_EVENT_PATH_MIGRATED] = "path-migrated",
+        [RDMA_EVENT_PATH_MIGRATION_FAILED] = "path-migration-failed",
         [RDMA_EVENT_QP_FATAL] = "qp-fatal",
         [RDMA_EVENT_QP_REQUEST_ERROR] = "qp-request-error",
         [RDMA_EVENT_QP_ACCESS_ERROR] = "qp-access-error",
@@ -65,8 +67,13 @@ const char *rdma_event_name(RdmaEvent event)
 const char *rdma_qp_type_name(RdmaQpType type)
 {
     static const char *const names[] = {
-        [RDMA_QP_RC] = "RC",   [RDMA_QP_UC] = "UC",   [RDMA_QP_UD] = "UD",
-        [RDMA_QP_XRC] = "XRC", [RDMA_QP_SMI] = "SMI", [RDMA_QP_GSI] = "GSI",
+        [RDMA_QP_RC] = "RC",
+        [RDMA_QP_UC] = "UC",
+        [RDMA_QP_UD] = "UD",
+        [RDMA_QP_XRC] = "XRC",
+        [RDMA_QP_SMI] = "SMI",
+        [RDMA_QP_GSI] = "GSI",
+        [RDMA_QP_RAW_ETHERTYPE] = "raw Ethertype",
     };
 
     return names[type];

@@ -21,6 +21,7 @@ static const unsigned allowed_opcodes[] = {
     [RDMA_QP_UD] = DATAGRAM_OPS | OP(PACKET),
     [RDMA_QP_SMI] = DATAGRAM_OPS | OP(PACKET),
     [RDMA_QP_GSI] = DATAGRAM_OPS | OP(PACKET),
+    [RDMA_QP_RAW_ETHERTYPE] = OP(NOP) | OP(PACKET),
 };
 
 void rdma_send_fail(RdmaQp *qp, RdmaSend *send, RdmaStatus status,

@@ -7,5 +7,6 @@ rdma_core_sources += files(
   'packet.c',
   'performance-agent.c',
   'port-info.c',
+  'roce.c',
   'subnet-agent.c',
 )

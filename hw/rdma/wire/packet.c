@@ -3,10 +3,9 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "hw/rdma/packet.h"
+#include "hw/rdma/wire/framing.h"
 
 #define GRH_VERSION  6
-#define GRH_NEXT_BTH 0x1b
 #define SERVICE_MASK 0xe0
 
 #define SEND          (IB_IS_SEND | IB_HAS_PAYLOAD)
@@ -96,9 +95,9 @@ const char *ib_operation_name(IbOperation operation)
     return operations[operation].name ?: "RESERVED";
 }
 
-static size_t headers_size(bool has_grh, unsigned traits)
+static size_t transport_headers_size(unsigned traits)
 {
-    size_t total = ib_lrh_size + (has_grh ? ib_grh_size : 0) + ib_bth_size;
+    size_t total = ib_bth_size;
 
 #define COUNT(trait, member, size, high) total += traits & (trait) ? (size) : 0;
     EXTENSIONS(COUNT)
@@ -111,23 +110,60 @@ static unsigned padding(uint32_t payload_size)
     return -payload_size & 3;
 }
 
-size_t ib_packet_size(const IbHeaders *headers)
+static size_t prefix_size(const IbHeaders *headers)
 {
-    return headers_size(headers->has_grh,
-                        ib_traits(headers->service, headers->operation)) +
-           headers->payload_size + padding(headers->payload_size);
+    if (headers->framing != IB_FRAMING_LOCAL) {
+        return roce_prefix_size(headers);
+    }
+    return ib_lrh_size + (headers->has_grh ? ib_grh_size : 0);
 }
 
-static void build_grh(const IbHeaders *headers, uint8_t *grh, size_t length)
+static size_t trailer_size(const IbHeaders *headers)
+{
+    return padding(headers->payload_size) +
+           (headers->framing == IB_FRAMING_LOCAL ? 0 : IB_ICRC_SIZE);
+}
+
+size_t ib_packet_size(const IbHeaders *headers)
+{
+    return prefix_size(headers) +
+           transport_headers_size(
+               ib_traits(headers->service, headers->operation)) +
+           headers->payload_size + trailer_size(headers);
+}
+
+void ib_build_grh(const IbHeaders *headers, uint8_t *grh, unsigned next_header,
+                  size_t length)
 {
     rdma_set(grh, ib_grh.version, GRH_VERSION);
     rdma_set(grh, ib_grh.traffic_class, headers->traffic_class);
     rdma_set(grh, ib_grh.flow_label, headers->flow_label);
     rdma_set(grh, ib_grh.payload_length, length);
-    rdma_set(grh, ib_grh.next_header, GRH_NEXT_BTH);
+    rdma_set(grh, ib_grh.next_header, next_header);
     rdma_set(grh, ib_grh.hop_limit, headers->hop_limit);
     rdma_set_bytes(grh, ib_grh.sgid, &headers->sgid);
     rdma_set_bytes(grh, ib_grh.dgid, &headers->dgid);
+}
+
+static size_t grh_payload_length(size_t packet_size)
+{
+    return packet_size - ib_lrh_size - ib_grh_size + IB_ICRC_SIZE;
+}
+
+static void build_local_prefix(const IbHeaders *headers, uint8_t *lrh,
+                               size_t size)
+{
+    rdma_set(lrh, ib_lrh.vl, headers->vl);
+    rdma_set(lrh, ib_lrh.sl, headers->sl);
+    rdma_set(lrh, ib_lrh.next_header,
+             headers->has_grh ? IB_NEXT_GRH : IB_NEXT_BTH);
+    rdma_set(lrh, ib_lrh.dlid, headers->dlid);
+    rdma_set(lrh, ib_lrh.words, (size + IB_ICRC_SIZE) / 4);
+    rdma_set(lrh, ib_lrh.slid, headers->slid);
+    if (headers->has_grh) {
+        ib_build_grh(headers, lrh + ib_lrh_size, IB_GRH_NEXT_BTH,
+                     grh_payload_length(size));
+    }
 }
 
 static void build_bth(const IbHeaders *headers, uint8_t *bth)
@@ -147,19 +183,13 @@ uint8_t *ib_packet_build(const IbHeaders *headers, uint8_t *buffer)
     unsigned traits = ib_traits(headers->service, headers->operation);
     size_t size = ib_packet_size(headers);
     uint8_t draft[IB_MAX_HEADERS] = { 0 };
-    uint8_t *next = draft + ib_lrh_size;
+    uint8_t *next = draft + prefix_size(headers);
+    size_t trailer = trailer_size(headers);
 
-    rdma_set(draft, ib_lrh.vl, headers->vl);
-    rdma_set(draft, ib_lrh.sl, headers->sl);
-    rdma_set(draft, ib_lrh.next_header,
-             headers->has_grh ? IB_NEXT_GRH : IB_NEXT_BTH);
-    rdma_set(draft, ib_lrh.dlid, headers->dlid);
-    rdma_set(draft, ib_lrh.words, (size + IB_ICRC_SIZE) / 4);
-    rdma_set(draft, ib_lrh.slid, headers->slid);
-    if (headers->has_grh) {
-        build_grh(headers, next,
-                  size - ib_lrh_size - ib_grh_size + IB_ICRC_SIZE);
-        next += ib_grh_size;
+    if (headers->framing == IB_FRAMING_LOCAL) {
+        build_local_prefix(headers, draft, size);
+    } else {
+        roce_build_prefix(headers, draft, size);
     }
     build_bth(headers, next);
     next += ib_bth_size;
@@ -172,30 +202,23 @@ uint8_t *ib_packet_build(const IbHeaders *headers, uint8_t *buffer)
     EXTENSIONS(PUT)
 #undef PUT
 
-    if (padding(headers->payload_size)) {
-        memset(buffer + size - 4, 0, 4);
+    if (trailer) {
+        memset(buffer + size - trailer, 0, trailer);
     }
     memcpy(buffer, draft, next - draft);
     return buffer + (next - draft);
 }
 
-static const char *parse_grh(IbPacket *packet, const uint8_t *grh,
-                             size_t length)
+void ib_parse_grh(IbPacket *packet, const uint8_t *grh)
 {
     IbHeaders *headers = &packet->headers;
 
-    if (rdma_get(grh, ib_grh.version) != GRH_VERSION ||
-        rdma_get(grh, ib_grh.next_header) != GRH_NEXT_BTH ||
-        rdma_get(grh, ib_grh.payload_length) != length) {
-        return "its GRH has a wrong version, next header or length";
-    }
     headers->traffic_class = rdma_get(grh, ib_grh.traffic_class);
     headers->flow_label = rdma_get(grh, ib_grh.flow_label);
     headers->hop_limit = rdma_get(grh, ib_grh.hop_limit);
     rdma_get_bytes(grh, ib_grh.sgid, &headers->sgid);
     rdma_get_bytes(grh, ib_grh.dgid, &headers->dgid);
     memcpy(packet->grh, grh, ib_grh_size);
-    return NULL;
 }
 
 static void parse_bth(IbPacket *packet, const uint8_t *bth)
@@ -214,51 +237,23 @@ static void parse_bth(IbPacket *packet, const uint8_t *bth)
     packet->traits = ib_traits(headers->service, headers->operation);
 }
 
-const char *ib_packet_parse(IbPacket *packet, const uint8_t *data, size_t size)
+const char *ib_parse_transport(IbPacket *packet, const uint8_t *data,
+                               const uint8_t *copy, size_t offset, size_t end)
 {
     IbHeaders *headers = &packet->headers;
-    uint8_t copy[IB_MAX_HEADERS];
-    const uint8_t *next = copy + ib_lrh_size;
+    const uint8_t *next = copy + offset;
     size_t overhead;
-
-    if (size >= sizeof(copy)) {
-        memcpy(copy, data, sizeof(copy));
-    } else {
-        memset(copy, 0, sizeof(copy));
-        memcpy(copy, data, size);
-    }
-    if (rdma_get(copy, ib_lrh.version) ||
-        rdma_get(copy, ib_lrh.words) * 4 != size + IB_ICRC_SIZE) {
-        return "its LRH has a wrong version or length";
-    }
-    if (rdma_get(copy, ib_lrh.next_header) < IB_NEXT_BTH) {
-        return "it is a raw packet";
-    }
-    headers->vl = rdma_get(copy, ib_lrh.vl);
-    headers->sl = rdma_get(copy, ib_lrh.sl);
-    headers->dlid = rdma_get(copy, ib_lrh.dlid);
-    headers->slid = rdma_get(copy, ib_lrh.slid);
-    headers->has_grh = rdma_get(copy, ib_lrh.next_header) == IB_NEXT_GRH;
-    if (headers->has_grh) {
-        const char *fault = parse_grh(
-            packet, next, size - ib_lrh_size - ib_grh_size + IB_ICRC_SIZE);
-
-        if (fault) {
-            return fault;
-        }
-        next += ib_grh_size;
-    }
 
     parse_bth(packet, next);
     if (rdma_get(next, ib_bth.version)) {
         return "its BTH has a wrong version";
     }
-    overhead = headers_size(headers->has_grh, packet->traits) +
+    overhead = offset + transport_headers_size(packet->traits) +
                rdma_get(next, ib_bth.pad);
-    if (size < overhead) {
+    if (end < overhead) {
         return "it is shorter than its headers";
     }
-    headers->payload_size = size - overhead;
+    headers->payload_size = end - overhead;
     next += ib_bth_size;
 
 #define TAKE(trait, member, size, high)                                        \
@@ -271,4 +266,46 @@ const char *ib_packet_parse(IbPacket *packet, const uint8_t *data, size_t size)
 
     packet->payload = data + (next - copy);
     return NULL;
+}
+
+void ib_copy_headers(uint8_t *copy, const uint8_t *data, size_t size)
+{
+    if (size >= IB_MAX_HEADERS) {
+        memcpy(copy, data, IB_MAX_HEADERS);
+    } else {
+        memset(copy, 0, IB_MAX_HEADERS);
+        memcpy(copy, data, size);
+    }
+}
+
+const char *ib_packet_parse(IbPacket *packet, const uint8_t *data, size_t size)
+{
+    IbHeaders *headers = &packet->headers;
+    uint8_t copy[IB_MAX_HEADERS];
+    const uint8_t *grh = copy + ib_lrh_size;
+
+    ib_copy_headers(copy, data, size);
+    if (rdma_get(copy, ib_lrh.next_header) < IB_NEXT_BTH) {
+        return "it is a raw packet";
+    }
+    if (rdma_get(copy, ib_lrh.version) ||
+        rdma_get(copy, ib_lrh.words) * 4 != size + IB_ICRC_SIZE) {
+        return "its LRH has a wrong version or length";
+    }
+    headers->framing = IB_FRAMING_LOCAL;
+    headers->ethernet = (IbEthernet){ 0 };
+    headers->vl = rdma_get(copy, ib_lrh.vl);
+    headers->sl = rdma_get(copy, ib_lrh.sl);
+    headers->dlid = rdma_get(copy, ib_lrh.dlid);
+    headers->slid = rdma_get(copy, ib_lrh.slid);
+    headers->has_grh = rdma_get(copy, ib_lrh.next_header) == IB_NEXT_GRH;
+    if (headers->has_grh) {
+        if (rdma_get(grh, ib_grh.version) != GRH_VERSION ||
+            rdma_get(grh, ib_grh.next_header) != IB_GRH_NEXT_BTH ||
+            rdma_get(grh, ib_grh.payload_length) != grh_payload_length(size)) {
+            return "its GRH has a wrong version, next header or length";
+        }
+        ib_parse_grh(packet, grh);
+    }
+    return ib_parse_transport(packet, data, copy, prefix_size(headers), size);
 }

@@ -36,6 +36,7 @@ RDMA_LAYOUT(ib_grh, 40, IB_GRH_FIELDS);
     F(pad, RDMA_BE32(0, 21, 20))                                               \
     F(version, RDMA_BE32(0, 19, 16))                                           \
     F(pkey, RDMA_BE32(0, 15, 0))                                               \
+    F(congestion, RDMA_BE32(4, 31, 24))                                        \
     F(qpn, RDMA_BE32(4, 23, 0))                                                \
     F(ack_request, RDMA_BE32(8, 31, 31))                                       \
     F(psn, RDMA_BE32(8, 23, 0))
@@ -45,7 +46,7 @@ RDMA_LAYOUT(ib_bth, 12, IB_BTH_FIELDS);
 #define IB_VCRC_SIZE   2
 #define IB_MAX_MTU     4096
 #define IB_MAX_HEADERS 128
-#define IB_MAX_PACKET  (IB_MAX_HEADERS + IB_MAX_MTU)
+#define IB_MAX_PACKET  (IB_MAX_HEADERS + IB_MAX_MTU + IB_ICRC_SIZE)
 
 #define IB_VL_MANAGEMENT    15
 #define IB_LID_MULTICAST    0xc000
@@ -147,8 +148,27 @@ typedef struct IbAtomic {
     uint64_t compare_mask;
 } IbAtomic;
 
+/* What comes before the BTH. */
+typedef enum IbFraming {
+    IB_FRAMING_LOCAL, /* an LRH, and perhaps a GRH */
+    IB_FRAMING_ROCE_V1,
+    IB_FRAMING_ROCE_V2, /* over IPv4 if the destination GID maps an address */
+} IbFraming;
+
+/* RoCE's addresses below the GIDs. MAC addresses are numbers. */
+typedef struct IbEthernet {
+    uint64_t destination;
+    uint64_t source;
+    bool tagged;
+    uint16_t tag; /* priority and VLAN */
+    uint16_t udp_source_port;
+} IbEthernet;
+
 /* A packet's headers in host order. Those its opcode lacks are unspecified. */
 typedef struct IbHeaders {
+    IbFraming framing;
+    IbEthernet ethernet;
+
     uint8_t vl;
     uint8_t sl;
     uint16_t dlid;
@@ -196,6 +216,7 @@ typedef struct IbPacket {
 unsigned ib_traits(IbService service, IbOperation operation);
 const char *ib_operation_name(IbOperation operation);
 
+/* A RoCE frame includes its ICRC, which ib_packet_build() leaves zero. */
 size_t ib_packet_size(const IbHeaders *headers);
 /* Writes headers and padding, and returns where the payload goes. */
 uint8_t *ib_packet_build(const IbHeaders *headers, uint8_t *buffer);

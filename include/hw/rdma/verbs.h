@@ -95,6 +95,9 @@ struct RdmaCq {
     uint32_t number;
     uint32_t capacity;
     bool ignore_overrun;
+    /* If both are set, a notification waits for either. May change any time. */
+    uint16_t moderation_count;
+    uint16_t moderation_us;
     /* Free-running counts. A front end that resizes may move them. */
     uint32_t produced;
     uint32_t consumed; /* as last seen */
@@ -105,7 +108,9 @@ struct RdmaCq {
     bool failed;
     bool has_solicited;
     uint32_t last_solicited;
-    unsigned users; /* QPs and SRQs that name it */
+    unsigned users;     /* QPs and SRQs that name it */
+    unsigned held_back; /* entries that wait for a notification */
+    RdmaTimer moderation_timer;
 };
 
 void rdma_cq_add(RdmaEngine *engine, RdmaCq *cq);
@@ -146,6 +151,7 @@ typedef enum RdmaQpType {
     RDMA_QP_XRC,
     RDMA_QP_SMI, /* QP 0 of its port on the wire, whatever its number */
     RDMA_QP_GSI, /* QP 1 likewise */
+    RDMA_QP_RAW_ETHERTYPE, /* gets its port's packets without a BTH, whole */
 } RdmaQpType;
 
 typedef enum RdmaQpState {
@@ -157,6 +163,13 @@ typedef enum RdmaQpState {
     RDMA_QP_SQE,
     RDMA_QP_ERROR,
 } RdmaQpState;
+
+/* Software moves from MIGRATED to REARM, and from ARMED to MIGRATED. */
+typedef enum RdmaMigration {
+    RDMA_MIGRATED,
+    RDMA_REARM,
+    RDMA_MIGRATION_ARMED,
+} RdmaMigration;
 
 /* Any values are safe. Timers and retry counts have InfiniBand's encodings. */
 typedef struct RdmaQpAttributes {
@@ -176,6 +189,12 @@ typedef struct RdmaQpAttributes {
     uint8_t rnr_retry;
     uint8_t min_rnr_timer;
     bool notify_drained;
+    RdmaMigration migration;
+    struct {
+        RdmaPath path;
+        uint16_t pkey_index;
+        uint8_t ack_timeout;
+    } alternate;
 } RdmaQpAttributes;
 
 typedef struct RdmaQpCounters {
@@ -223,8 +242,9 @@ bool rdma_qp_add(RdmaEngine *engine, RdmaQp *qp);
 /* Drops its work silently, as a reset does. */
 void rdma_qp_remove(RdmaQp *qp);
 /*
- * False, changing nothing, if InfiniBand has no such transition or a QP 0 or 1
- * is there already. @attributes may be NULL to keep them.
+ * False, changing nothing, if InfiniBand has no such transition or the port is
+ * missing or has a QP of this special type already. @attributes may be NULL to
+ * keep them.
  */
 bool rdma_qp_modify(RdmaQp *qp, RdmaQpState state,
                     const RdmaQpAttributes *attributes);

@@ -17,7 +17,7 @@ typedef enum RdmaOpcode {
     RDMA_OP_READ,
     RDMA_OP_COMPARE_SWAP,
     RDMA_OP_FETCH_ADD,
-    /* On a datagram QP: the data is a whole packet, without its CRCs. */
+    /* On a datagram QP: the data is a whole packet or frame, less its CRCs. */
     RDMA_OP_PACKET,
     /* Local operations, ordered with the others on the send queue. */
     RDMA_OP_NOP,
@@ -84,6 +84,9 @@ typedef struct RdmaPath {
     uint8_t hop_limit;
     uint32_t flow_label;
     IbGid dgid;
+    /* On an Ethernet port, which has a GRH always and no use for LIDs. */
+    IbFraming framing;
+    IbEthernet ethernet;
 } RdmaPath;
 
 /* What RDMA_OP_REGISTER or RDMA_OP_BIND makes of a key. */
@@ -149,12 +152,16 @@ typedef struct RdmaCompletion {
     uint16_t pkey_index;
     uint8_t sl;
     uint8_t path_bits;
+    IbFraming framing;
+    IbEthernet ethernet;
 } RdmaCompletion;
 
 typedef enum RdmaEvent {
     RDMA_EVENT_ESTABLISHED,
     RDMA_EVENT_SQ_DRAINED,
     RDMA_EVENT_LAST_WQE,
+    RDMA_EVENT_PATH_MIGRATED,
+    RDMA_EVENT_PATH_MIGRATION_FAILED,
     RDMA_EVENT_QP_FATAL,
     RDMA_EVENT_QP_REQUEST_ERROR,
     RDMA_EVENT_QP_ACCESS_ERROR,
