@@ -11,33 +11,14 @@ static Mlx4Cq *cq_of(RdmaCq *base)
     return container_of(base, Mlx4Cq, base);
 }
 
-static void announce(Mlx4Cq *cq)
-{
-    mellanox_post_completion_event(&mlx4_of_engine(cq->base.engine)->hca,
-                                   rdma_get(cq->context, mlx4_cq_context.eqn),
-                                   cq->base.number);
-}
-
-void mlx4_end_moderation(RdmaTimer *timer)
-{
-    rdma_timer_stop(timer);
-    announce(container_of(timer, Mlx4Cq, moderation_timer));
-}
-
-/* A moderated event waits for a count of entries, or for a period. */
 void mlx4_notify(RdmaCq *base)
 {
     Mlx4Cq *cq = cq_of(base);
-    int64_t period = rdma_get(cq->context, mlx4_cq_context.moderation_period);
-    uint32_t count = rdma_get(cq->context, mlx4_cq_context.moderation_count);
 
     cq->fired_sequence = cq->armed_sequence;
-    if (period && count > 1) {
-        cq->entries_until_event = count - 1;
-        rdma_timer_start(&cq->moderation_timer, period * RDMA_US);
-    } else {
-        announce(cq);
-    }
+    mellanox_post_completion_event(&mlx4_of_engine(base->engine)->hca,
+                                   rdma_get(cq->context, mlx4_cq_context.eqn),
+                                   base->number);
 }
 
 /* The sequence number tells a new request from one that was answered. */
@@ -139,12 +120,5 @@ bool mlx4_write_completion(RdmaCq *base, const RdmaCompletion *completion)
     if (completion->srq && completion->qp->type == RDMA_QP_XRC) {
         rdma_set(cqe, mlx4_cqe.source_qpn, completion->srq->number);
     }
-    if (!mlx4_ring_post(mlx4, &cq->ring, base->produced, cqe)) {
-        return false;
-    }
-    if (rdma_timer_running(&cq->moderation_timer) &&
-        !--cq->entries_until_event) {
-        mlx4_end_moderation(&cq->moderation_timer);
-    }
-    return true;
+    return mlx4_ring_post(mlx4, &cq->ring, base->produced, cqe);
 }

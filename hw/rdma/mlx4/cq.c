@@ -28,6 +28,21 @@ static bool prepare_ring(Mlx4 *mlx4, RdmaCall *call, Mlx4Ring *ring)
     return mlx4_ring_clear(mlx4, call, ring, 0);
 }
 
+static void take_field(Mlx4Cq *cq, const RdmaCall *call, RdmaField field)
+{
+    rdma_set(cq->context, field, rdma_get(call->input, field));
+}
+
+static void moderate(Mlx4Cq *cq, const RdmaCall *call)
+{
+    take_field(cq, call, mlx4_cq_context.moderation_period);
+    take_field(cq, call, mlx4_cq_context.moderation_count);
+    cq->base.moderation_us =
+        rdma_get(cq->context, mlx4_cq_context.moderation_period);
+    cq->base.moderation_count =
+        rdma_get(cq->context, mlx4_cq_context.moderation_count);
+}
+
 static void sw2hw_cq(RdmaAdapter *adapter, RdmaCall *call)
 {
     Mlx4 *mlx4 = mlx4_of(adapter);
@@ -53,7 +68,7 @@ static void sw2hw_cq(RdmaAdapter *adapter, RdmaCall *call)
     cq->base.capacity = ring.size;
     cq->base.ignore_overrun =
         rdma_get(cq->context, mlx4_cq_context.ignore_overrun);
-    rdma_timer_init(&cq->moderation_timer, &adapter->host, mlx4_end_moderation);
+    moderate(cq, call);
     rdma_cq_add(&adapter->engine, &cq->base);
     mellanox_insert(hca, MELLANOX_CQ, cqn, cq);
 }
@@ -96,7 +111,6 @@ void mlx4_destroy_cq(MellanoxHca *hca, void *object)
     Mlx4Cq *cq = object;
 
     rdma_cq_remove(&cq->base);
-    rdma_timer_destroy(&cq->moderation_timer);
     g_free(cq);
 }
 
@@ -121,11 +135,6 @@ static void choose_hw2sw_layouts(RdmaCall *call)
 {
     call->output_layout =
         mellanox_op_modifier(call) ? NULL : &mlx4_cq_context_layout;
-}
-
-static void take_field(Mlx4Cq *cq, const RdmaCall *call, RdmaField field)
-{
-    rdma_set(cq->context, field, rdma_get(call->input, field));
 }
 
 /*
@@ -187,8 +196,7 @@ static void modify_cq(RdmaAdapter *adapter, RdmaCall *call)
     if (operation == MLX4_CQ_RESIZE) {
         resize(mlx4_of(adapter), call, cq);
     } else {
-        take_field(cq, call, mlx4_cq_context.moderation_period);
-        take_field(cq, call, mlx4_cq_context.moderation_count);
+        moderate(cq, call);
     }
 }
 

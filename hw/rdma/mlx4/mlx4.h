@@ -24,7 +24,6 @@
 #define MLX4_LOG_MAX_MESSAGE 30
 
 #define MLX4_MAX_SEND_WQE       1008
-#define MLX4_MIN_SEND_STRIDE    64
 #define MLX4_MAX_SEND_STRIDE    1024
 #define MLX4_MAX_RECEIVE_STRIDE 512
 #define MLX4_MAX_FAST_PAGES     512
@@ -98,8 +97,6 @@ typedef struct Mlx4Cq {
     Mlx4Ring ring;
     int armed_sequence;
     int fired_sequence;
-    RdmaTimer moderation_timer;
-    uint32_t entries_until_event; /* while that timer runs */
     uint8_t context[mlx4_cq_context_size];
 } Mlx4Cq;
 
@@ -172,7 +169,6 @@ void mlx4_destroy_cq(MellanoxHca *hca, void *object);
 bool mlx4_write_completion(RdmaCq *base, const RdmaCompletion *completion);
 uint32_t mlx4_count_consumed(RdmaCq *base);
 void mlx4_notify(RdmaCq *base);
-void mlx4_end_moderation(RdmaTimer *timer);
 void mlx4_arm_cq(Mlx4Cq *cq, const uint8_t *doorbell);
 
 /* qp.c */

@@ -183,13 +183,12 @@ static bool find_queues(MellanoxHca *hca, RdmaCall *call, RdmaQp *qp)
 
 static bool size_queue(MellanoxHca *hca, RdmaCall *call, Mlx4WorkQueue *queue,
                        RdmaField log_size, RdmaField log_stride,
-                       uint32_t least_stride, uint32_t most_stride)
+                       uint32_t most_stride)
 {
     queue->size = BIT(rdma_get(call->input, log_size));
     queue->stride = MELLANOX_SEGMENT_UNIT << rdma_get(call->input, log_stride);
     return mellanox_check_field(hca, call, log_size, 0, MLX4_LOG_MAX_WQ_SIZE) &&
-           mellanox_check_field(hca, call, log_stride,
-                                ctz32(least_stride / MELLANOX_SEGMENT_UNIT),
+           mellanox_check_field(hca, call, log_stride, 0,
                                 ctz32(most_stride / MELLANOX_SEGMENT_UNIT));
 }
 
@@ -201,11 +200,10 @@ static bool place_queues(Mlx4 *mlx4, RdmaCall *call, Mlx4Qp *qp)
     bool receives = !qp->base.srq && qp->base.type != RDMA_QP_XRC;
 
     if (!size_queue(&mlx4->hca, call, send, QPC(sq_log_size),
-                    QPC(sq_log_stride), MLX4_MIN_SEND_STRIDE,
-                    MLX4_MAX_SEND_STRIDE) ||
-        (receives && !size_queue(&mlx4->hca, call, receive, QPC(rq_log_size),
-                                 QPC(rq_log_stride), MELLANOX_SEGMENT_UNIT,
-                                 MLX4_MAX_RECEIVE_STRIDE))) {
+                    QPC(sq_log_stride), MLX4_MAX_SEND_STRIDE) ||
+        (receives &&
+         !size_queue(&mlx4->hca, call, receive, QPC(rq_log_size),
+                     QPC(rq_log_stride), MLX4_MAX_RECEIVE_STRIDE))) {
         return false;
     }
     if (receive->stride > send->stride) {
