@@ -4,6 +4,9 @@
 # Each entry builds NAME.c together with the extra sources it lists.
 rig = files('rig.c', 'rig-front.c', 'rig-link.c')
 unit_tests = {
+  'agent-test': ['fabric-rig.c'],
+  'port-test': ['fabric-rig.c'],
+  'switch-test': ['fabric-rig.c'],
   'engine-property-test': rig,
   'engine-transport-test': rig,
   'engine-verbs-test': rig,

@@ -5,6 +5,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/adapter/internal.h"
+#include "hw/rdma/spoiler.h"
 #include "qapi/error.h"
 #include "trace.h"
 
@@ -63,12 +64,13 @@ bool rdma_adapter_open_ports(RdmaAdapter *adapter, Error **errp)
     for (unsigned i = 0; i < adapter->port_count; i++) {
         IbPort *port = ib_node_port(adapter->node, i + 1);
         g_autoptr(GError) error = NULL;
+        RdmaLink *link = join(adapter, port, &error);
 
-        adapter->links[i] = port->link = join(adapter, port, &error);
-        if (!port->link) {
+        if (!link) {
             error_setg(errp, "%s", error->message);
             return false;
         }
+        adapter->links[i] = port->link = rdma_spoiler_new(&adapter->host, link);
     }
     adapter->transport = ib_transport_new(&adapter->engine, adapter->node);
     return true;

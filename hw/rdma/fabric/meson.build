@@ -6,6 +6,9 @@ rdma_core_sources += files(
   'connection.c',
   'peer.c',
   'port.c',
+  'recorder.c',
   'system.c',
+  'tap.c',
+  'topology.c',
   'transmit.c',
 )

@@ -7,10 +7,8 @@
 #include "hw/rdma/packet.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sys/mman.h>
 
-#define JOIN_SECONDS    10
 #define REDIAL_INTERVAL (250 * RDMA_MS)
 #define ETHERNET_FCS    4
 
@@ -149,6 +147,8 @@ static bool handle_message(RdmaConnection *connection,
         return rdma_port_learn_route(port, message);
     case RDMA_MESSAGE_PEER:
         return rdma_port_add_peer(port, message);
+    case RDMA_MESSAGE_TAP:
+        return rdma_taps_add(&port->taps, message);
     default:
         return false;
     }
@@ -221,6 +221,7 @@ static void free_port(RdmaLink *link)
     RdmaPort *port = RDMA_CONTAINER(link, RdmaPort, link);
 
     rdma_port_remove_peers(port);
+    rdma_taps_clear(&port->taps);
     rdma_connection_close(&port->connection);
     rdma_task_cancel(&port->notifier);
     rdma_timer_destroy(&port->redial);
@@ -250,7 +251,7 @@ static bool share_status(RdmaPort *port, GError **error)
     return true;
 }
 
-RdmaLink *rdma_port_join(RdmaHost *host, RdmaDial *dial, void *target,
+RdmaPort *rdma_port_join(RdmaHost *host, RdmaDial *dial, void *target,
                          const RdmaFabricIdentity *identity, GError **error)
 {
     static const RdmaLinkOps ops = {
@@ -281,26 +282,20 @@ RdmaLink *rdma_port_join(RdmaHost *host, RdmaDial *dial, void *target,
         free_port(&port->link);
         return NULL;
     }
-    return &port->link;
+    port->taps.host = host;
+    port->taps.capture = rdma_capture_new(host, &port->link, identity->type);
+    return port;
 }
 
 static int dial_path(void *path, GError **error)
 {
-    return rdma_socket_connect(path, SOCK_SEQPACKET, error);
+    return rdma_socket_connect(path, SOCK_SEQPACKET, "fabric", error);
 }
 
 static bool await_welcome(RdmaPort *port, GError **error)
 {
-    struct pollfd answer = { port->connection.watch.fd, POLLIN, 0 };
-    int ready;
-
-    do {
-        ready = poll(&answer, 1, JOIN_SECONDS * 1000);
-    } while (ready < 0 && errno == EINTR);
-    if (ready <= 0) {
-        return rdma_fabric_fail(error, 0,
-                                "the fabric '%s' gave no answer in %d seconds",
-                                port->path, JOIN_SECONDS);
+    if (!rdma_await_answer(port->connection.watch.fd, port->path, error)) {
+        return false;
     }
     rdma_connection_receive(&port->connection);
     return port->joined ||
@@ -313,18 +308,16 @@ RdmaLink *rdma_fabric_join(RdmaHost *host, const char *path,
                            const RdmaFabricIdentity *identity, GError **error)
 {
     char *copy = g_strdup(path);
-    RdmaLink *link = rdma_port_join(host, dial_path, copy, identity, error);
-    RdmaPort *port;
+    RdmaPort *port = rdma_port_join(host, dial_path, copy, identity, error);
 
-    if (!link) {
+    if (!port) {
         g_free(copy);
         return NULL;
     }
-    port = RDMA_CONTAINER(link, RdmaPort, link);
     port->path = copy;
     if (!await_welcome(port, error)) {
-        free_port(link);
+        port->taps.capture->ops->free(port->taps.capture);
         return NULL;
     }
-    return link;
+    return port->taps.capture;
 }

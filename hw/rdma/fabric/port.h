@@ -6,7 +6,7 @@
 #ifndef HW_RDMA_FABRIC_PORT_H
 #define HW_RDMA_FABRIC_PORT_H
 
-#include "hw/rdma/fabric/channel.h"
+#include "hw/rdma/fabric/tap.h"
 
 /* The flags of a packet's record. */
 enum {
@@ -43,6 +43,7 @@ struct RdmaPort {
     RdmaFabricIdentity identity;
     RdmaPortStatus *status;
     unsigned crc_size;
+    RdmaTaps taps; /* their capture link is the one that the adapter gets */
 
     /* The last destination that was a single peer, which may be NULL. */
     RdmaPeer *last_peer;
@@ -82,7 +83,7 @@ struct RdmaPort {
 };
 
 /* Starts to join, and goes on in the host's dispatch. */
-RdmaLink *rdma_port_join(RdmaHost *host, RdmaDial *dial, void *target,
+RdmaPort *rdma_port_join(RdmaHost *host, RdmaDial *dial, void *target,
                          const RdmaFabricIdentity *identity, GError **error);
 /* Sends to the switch, after any news of the link that it has yet to hear. */
 void rdma_port_tell(RdmaPort *port, uint32_t type, const void *body,

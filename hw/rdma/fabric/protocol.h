@@ -19,6 +19,8 @@
 /* The receiving side of a channel from a port to itself. */
 #define RDMA_PEER_SELF (RDMA_MAX_PEERS - 1)
 
+#define RDMA_MAX_RECORDERS 4
+
 #define RDMA_PEER_RING_SIZE (1 << 20)
 
 /* How long a packet may wait for a way that makes no progress. */
@@ -40,6 +42,13 @@ typedef enum RdmaMessageType {
     RDMA_MESSAGE_ROUTE,
     /* RdmaPeerMessage and a channel's descriptors, before a route uses it. */
     RDMA_MESSAGE_PEER,
+    /* An RdmaRequest, in place of a hello. TEXT messages carry the answer. */
+    RDMA_MESSAGE_TOPOLOGY,
+    RDMA_MESSAGE_TEXT,
+    /* An RdmaRequest, in place of a hello, that makes a recorder. */
+    RDMA_MESSAGE_RECORD,
+    /* RdmaTapMessage and a channel's descriptors, to a port and a recorder. */
+    RDMA_MESSAGE_TAP,
 } RdmaMessageType;
 
 /* A connection's first message starts with the version. */
@@ -50,6 +59,17 @@ typedef struct RdmaHello {
     uint64_t node_guid;
     uint64_t port_guid;
 } RdmaHello;
+
+typedef struct RdmaRequest {
+    uint32_t version;
+    uint32_t reserved;
+    uint64_t guid; /* of the port or node to record, or 0 for all */
+} RdmaRequest;
+
+typedef struct RdmaTapMessage {
+    uint32_t inbound_too;
+    char name[28];
+} RdmaTapMessage;
 
 typedef struct RdmaLinkMessage {
     uint32_t enabled;

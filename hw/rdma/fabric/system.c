@@ -8,13 +8,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#define SOCKET_FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
-#define SEALS        (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
+#define ANSWER_SECONDS 10
+#define SOCKET_FLAGS   (SOCK_NONBLOCK | SOCK_CLOEXEC)
+#define SEALS          (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
 
 bool rdma_fabric_fail(GError **error, int number, const char *format, ...)
 {
@@ -35,7 +37,7 @@ bool rdma_socket_address(struct sockaddr_un *address, const char *path,
     *address = (struct sockaddr_un){ .sun_family = AF_UNIX };
     /* An empty one would be an abstract address, which anyone can reach. */
     if (!*path) {
-        return rdma_fabric_fail(error, 0, "the fabric's path is empty");
+        return rdma_fabric_fail(error, 0, "the socket's path is empty");
     }
     if (g_strlcpy(address->sun_path, path, sizeof(address->sun_path)) >=
         sizeof(address->sun_path)) {
@@ -49,7 +51,8 @@ bool rdma_socket_address(struct sockaddr_un *address, const char *path,
     return true;
 }
 
-int rdma_socket_connect(const char *path, int type, GError **error)
+int rdma_socket_connect(const char *path, int type, const char *noun,
+                        GError **error)
 {
     struct sockaddr_un address;
     int fd;
@@ -60,15 +63,14 @@ int rdma_socket_connect(const char *path, int type, GError **error)
     fd = socket(AF_UNIX, type | SOCKET_FLAGS, 0);
     if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address))) {
         if (errno == ENOENT || errno == ECONNREFUSED) {
-            rdma_fabric_fail(error, errno,
-                             "no 'rdmasim fabric' listens on '%s'", path);
+            rdma_fabric_fail(error, errno, "no %s listens on '%s'", noun, path);
         } else {
-            rdma_fabric_fail(error, errno, "cannot reach the fabric '%s'",
+            rdma_fabric_fail(error, errno, "cannot reach the %s '%s'", noun,
                              path);
         }
         rdma_close(&fd);
     } else if (rdma_socket_peer(fd).uid != geteuid()) {
-        rdma_fabric_fail(error, 0, "the fabric '%s' belongs to user %u", path,
+        rdma_fabric_fail(error, 0, "the %s '%s' belongs to user %u", noun, path,
                          rdma_socket_peer(fd).uid);
         rdma_close(&fd);
     }
@@ -88,6 +90,20 @@ struct ucred rdma_socket_peer(int fd)
 
     getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
     return peer;
+}
+
+bool rdma_await_answer(int fd, const char *path, GError **error)
+{
+    struct pollfd answer = { fd, POLLIN, 0 };
+    int ready;
+
+    do {
+        ready = poll(&answer, 1, ANSWER_SECONDS * 1000);
+    } while (ready < 0 && errno == EINTR);
+    return ready > 0 ||
+           rdma_fabric_fail(error, 0,
+                            "the fabric '%s' gave no answer in %d seconds",
+                            path, ANSWER_SECONDS);
 }
 
 void rdma_close(int *fd)

@@ -17,10 +17,13 @@ bool rdma_fabric_fail(GError **error, int number, const char *format, ...)
 
 bool rdma_socket_address(struct sockaddr_un *address, const char *path,
                          GError **error);
-/* These give non-blocking sockets. */
-int rdma_socket_connect(const char *path, int type, GError **error);
+/* These give non-blocking sockets. Messages call the listener @noun. */
+int rdma_socket_connect(const char *path, int type, const char *noun,
+                        GError **error);
 bool rdma_socket_pair(int type, int fds[2], GError **error);
 struct ucred rdma_socket_peer(int fd);
+/* Blocks for a bounded time until the fabric at @path has sent something. */
+bool rdma_await_answer(int fd, const char *path, GError **error);
 /* Closes *@fd unless it is negative, and makes it so. */
 void rdma_close(int *fd);
 

@@ -33,6 +33,9 @@ typedef struct Stream {
     uint32_t events;
     GList link;
     pid_t pid;
+    uint64_t sent_frames;
+    uint64_t received_frames;
+    uint64_t dropped_frames;
 
     /* Its next frame is for this full stream, so its input is left unread. */
     struct Stream *held_by;
@@ -144,12 +147,14 @@ static void write_queue(RdmaTask *task)
 static void enqueue(Stream *stream, const uint8_t *frame, size_t size)
 {
     if (queued(stream) >= QUEUE_LIMIT) {
+        stream->dropped_frames++;
         rdma_report(stream->watch.host, RDMA_REPORT_DROP, RDMA_NO_QP,
                     "dropped an Ethernet frame of %zu bytes for process %d, "
                     "which has %zu bytes unread",
                     size, stream->pid, queued(stream));
         return;
     }
+    stream->received_frames++;
     g_byte_array_append(stream->queue, frame - LENGTH_SIZE, LENGTH_SIZE + size);
     if (!(stream->events & EPOLLOUT)) {
         rdma_task_schedule(&stream->writer);
@@ -192,6 +197,8 @@ static bool forward(Stream *source, const uint8_t *frame, size_t size)
         return false;
     }
     learn(source, rdma_get(frame, frame_header.source));
+    source->sent_frames++;
+    switch_record(ethernet->sw, RDMA_LINK_ETHERNET, frame, size);
     if (!target) {
         for (GList *item = ethernet->streams.head; item; item = item->next) {
             if (item->data != source) {
@@ -309,6 +316,23 @@ EthernetSwitch *ethernet_switch_new(RdmaSwitch *sw, const char *path,
     ethernet->addresses =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     return g_steal_pointer(&ethernet);
+}
+
+json_t *ethernet_switch_json(EthernetSwitch *ethernet)
+{
+    json_t *streams = json_array();
+
+    for (GList *item = ethernet->streams.head; item; item = item->next) {
+        Stream *stream = item->data;
+
+        json_array_append_new(
+            streams,
+            json_pack("{si sI sI sI}", "pid", stream->pid, "sent_frames",
+                      (json_int_t)stream->sent_frames, "received_frames",
+                      (json_int_t)stream->received_frames, "dropped_frames",
+                      (json_int_t)stream->dropped_frames));
+    }
+    return streams;
 }
 
 void ethernet_switch_free(EthernetSwitch *ethernet)

@@ -6,7 +6,7 @@
 #ifndef HW_RDMA_SWITCH_INTERNAL_H
 #define HW_RDMA_SWITCH_INTERNAL_H
 
-#include "hw/rdma/fabric/channel.h"
+#include "hw/rdma/fabric/tap.h"
 #include "hw/rdma/switch.h"
 #include "hw/rdma/switch/listener.h"
 #include "hw/rdma/wire/agent.h"
@@ -30,6 +30,8 @@ typedef struct SwitchClient {
     RdmaSwitch *sw;
     GList link;
     SwitchPort *port; /* once it has joined as one */
+    bool is_recorder;
+    uint64_t recorded_guid;
 } SwitchClient;
 
 struct SwitchPort {
@@ -57,6 +59,7 @@ struct RdmaSwitch {
     RdmaListener *listener;
     GQueue clients;
     EthernetSwitch *ethernet;
+    RdmaTaps taps;
 
     IbNode *node;
     SwitchPort ports[SWITCH_PORTS + 1];
@@ -76,6 +79,9 @@ static inline RdmaSwitch *switch_of(const IbNode *node)
 {
     return node->config.opaque;
 }
+
+/* switch.c: sends @reason, reports it, and ends the connection. */
+void switch_refuse(SwitchClient *client, const char *reason);
 
 /* ports.c: the cables. */
 void switch_init_ports(RdmaSwitch *sw);
@@ -105,9 +111,20 @@ void switch_reject(SwitchPort *port, size_t size, const char *reason);
 void switch_port_changed(void *opaque, IbPort *ib, unsigned changes);
 void switch_send_trap(RdmaTimer *timer);
 
+/* recorders.c */
+void switch_add_recorder(SwitchClient *client, uint64_t guid);
+void switch_tap_port(SwitchPort *port);
+/* For a packet that enters the fabric at the switch. */
+void switch_record(RdmaSwitch *sw, RdmaLinkType type, const uint8_t *data,
+                   size_t size);
+
+/* topology.c */
+void switch_send_topology(SwitchClient *client);
+
 /* ethernet.c */
 EthernetSwitch *ethernet_switch_new(RdmaSwitch *sw, const char *path,
                                     GError **error);
 void ethernet_switch_free(EthernetSwitch *ethernet);
+json_t *ethernet_switch_json(EthernetSwitch *ethernet);
 
 #endif

@@ -11,6 +11,7 @@
 
 typedef struct Datagram {
     SwitchPort *arrival;
+    bool from_switch; /* so no port has recorded it */
     IbHeaders headers;
     uint8_t mad[IB_MAD_SIZE];
 } Datagram;
@@ -59,6 +60,7 @@ static void send_through(const Datagram *datagram, unsigned number)
 {
     RdmaSwitch *sw = datagram->arrival->sw;
     uint8_t packet[IB_MAX_HEADERS + IB_MAD_SIZE];
+    size_t size = ib_packet_size(&datagram->headers);
     SwitchPort *port;
 
     if (number == 0 || number > SWITCH_PORTS) {
@@ -76,8 +78,11 @@ static void send_through(const Datagram *datagram, unsigned number)
     } else {
         memcpy(ib_packet_build(&datagram->headers, packet), datagram->mad,
                IB_MAD_SIZE);
+        if (datagram->from_switch) {
+            switch_record(sw, RDMA_LINK_INFINIBAND, packet, size);
+        }
         rdma_connection_send(&port->client->connection, RDMA_MESSAGE_PACKET,
-                             packet, ib_packet_size(&datagram->headers));
+                             packet, size);
     }
 }
 
@@ -93,10 +98,11 @@ static void send_by_lid(const Datagram *datagram)
     }
 }
 
-static void count_own_sent(const Datagram *datagram)
+static void originate(Datagram *datagram)
 {
     RdmaLinkCounters *counters = own_port(datagram)->link->counters;
 
+    datagram->from_switch = true;
     counters->sent_packets++;
     counters->sent_bytes += wire_size(datagram);
 }
@@ -118,7 +124,7 @@ static bool ask_agents(Datagram *datagram)
     if (!ib_port_process_mad(datagram->arrival->ib, &source, mad, mad)) {
         return false;
     }
-    count_own_sent(datagram);
+    originate(datagram);
     /* The manager may just have made itself reachable. */
     if (sw->traps_left && !rdma_timer_running(&sw->trap_timer)) {
         rdma_timer_start(&sw->trap_timer, 0);
@@ -335,7 +341,7 @@ void switch_send_trap(RdmaTimer *timer)
     rdma_set(notice, ib_notice.trap, IB_TRAP_LINK_STATE);
     rdma_set(notice, ib_notice.issuer_lid, own->lid);
     rdma_set(notice, ib_notice.switch_lid, own->lid);
-    count_own_sent(&trap);
+    originate(&trap);
     send_by_lid(&trap);
     if (--sw->traps_left) {
         rdma_timer_start(timer, TRAP_INTERVAL);

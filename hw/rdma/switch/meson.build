@@ -6,6 +6,8 @@ rdma_core_sources += files(
   'listener.c',
   'management.c',
   'ports.c',
+  'recorders.c',
   'routes.c',
   'switch.c',
+  'topology.c',
 )

@@ -171,6 +171,7 @@ void switch_port_attach(SwitchPort *port, SwitchClient *client,
     port->status = status;
     port->far_counted = status->counters;
     atomic_store(&status->generation, port->sw->generation);
+    switch_tap_port(port);
     tell_far_end(port);
 }
 

@@ -6,9 +6,6 @@
 #include "hw/rdma/fabric/port.h"
 #include "hw/rdma/switch/internal.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #define MAX_CLIENTS 256
 
 /* QEMU's locally administered prefix. */
@@ -24,7 +21,7 @@ static void free_client(SwitchClient *client)
     g_free(client);
 }
 
-static void refuse(SwitchClient *client, const char *reason)
+void switch_refuse(SwitchClient *client, const char *reason)
 {
     rdma_report(client->sw->host, RDMA_REPORT_FABRIC, RDMA_NO_QP,
                 "refused process %d: %s",
@@ -53,7 +50,7 @@ static bool join(SwitchClient *client, const RdmaMessage *message)
     };
     port = switch_choose_port(client->sw, &identity, &error);
     if (!port) {
-        refuse(client, error->message);
+        switch_refuse(client, error->message);
         return true;
     }
     status = rdma_shared_map(message->fds[0], sizeof(*status));
@@ -69,16 +66,25 @@ static bool handle_message(RdmaConnection *connection,
                            const RdmaMessage *message)
 {
     SwitchClient *client = RDMA_CONTAINER(connection, SwitchClient, connection);
+    const RdmaRequest *request = RDMA_MESSAGE_BODY(message, RdmaRequest);
     const uint32_t *version = message->body;
 
     if (client->port) {
         return switch_port_handle(client->port, message);
     }
-    if (message->size < sizeof(*version)) {
+    if (client->is_recorder || message->size < sizeof(*version)) {
         return false;
     }
     if (*version != RDMA_PROTOCOL_VERSION) {
-        refuse(client, "the switch is from another version of rdmasim");
+        switch_refuse(client, "the switch is from another version of rdmasim");
+        return true;
+    }
+    if (message->type == RDMA_MESSAGE_TOPOLOGY && request) {
+        switch_send_topology(client);
+        return true;
+    }
+    if (message->type == RDMA_MESSAGE_RECORD && request) {
+        switch_add_recorder(client, request->guid);
         return true;
     }
     return message->type == RDMA_MESSAGE_HELLO && join(client, message);
@@ -96,24 +102,29 @@ static void handle_closed(RdmaConnection *connection, const char *problem)
     free_client(client);
 }
 
-static void accept_client(void *opaque, int fd)
+static bool add_client(RdmaSwitch *sw, int fd, GError **error)
 {
     static const RdmaConnectionOps ops = { handle_message, NULL,
                                            handle_closed };
-    RdmaSwitch *sw = opaque;
     SwitchClient *client = g_new0(SwitchClient, 1);
 
-    if (!rdma_connection_open(&client->connection, sw->host, fd, &ops, NULL)) {
+    if (!rdma_connection_open(&client->connection, sw->host, fd, &ops, error)) {
         g_free(client);
-        return;
+        return false;
     }
     client->sw = sw;
     client->link.data = client;
     g_queue_push_tail_link(&sw->clients, &client->link);
     if (sw->clients.length > MAX_CLIENTS) {
-        refuse(client, "the switch has " G_STRINGIFY(
-                           MAX_CLIENTS) " connections already");
+        switch_refuse(client, "the switch has " G_STRINGIFY(
+                                  MAX_CLIENTS) " connections already");
     }
+    return true;
+}
+
+static void accept_client(void *sw, int fd)
+{
+    add_client(sw, fd, NULL);
 }
 
 RdmaSwitch *rdma_switch_new(RdmaHost *host)
@@ -134,6 +145,7 @@ RdmaSwitch *rdma_switch_new(RdmaHost *host)
     };
 
     sw->host = host;
+    sw->taps.host = host;
     sw->node = ib_switch_node_new(&config, switch_attributes);
     memset(sw->linear, SWITCH_NO_PORT, sizeof(sw->linear));
     rdma_timer_init(&sw->trap_timer, host, switch_send_trap);
@@ -148,6 +160,7 @@ void rdma_switch_free(RdmaSwitch *sw)
     while (sw->clients.head) {
         free_client(sw->clients.head->data);
     }
+    rdma_taps_clear(&sw->taps);
     rdma_timer_destroy(&sw->trap_timer);
     ib_node_free(sw->node);
     g_free(sw);
@@ -176,24 +189,27 @@ static int dial(void *sw, GError **error)
     if (!rdma_socket_pair(SOCK_SEQPACKET, fds, error)) {
         return -1;
     }
-    accept_client(sw, fds[0]);
+    if (!add_client(sw, fds[0], error)) {
+        rdma_close(&fds[1]);
+    }
     return fds[1];
 }
 
 RdmaLink *rdma_switch_join(RdmaSwitch *sw, const RdmaFabricIdentity *identity,
                            GError **error)
 {
-    RdmaLink *link;
+    RdmaPort *port;
+    SwitchClient *client;
 
     if (!switch_choose_port(sw, identity, error)) {
         return NULL;
     }
-    link = rdma_port_join(sw->host, dial, sw, identity, error);
-    if (link) {
-        /* Its hello takes the port now, before another can ask for it. */
-        SwitchClient *client = g_queue_peek_tail(&sw->clients);
-
-        rdma_connection_receive(&client->connection);
+    port = rdma_port_join(sw->host, dial, sw, identity, error);
+    if (!port) {
+        return NULL;
     }
-    return link;
+    /* Its hello takes the switch port now, before another can ask for it. */
+    client = g_queue_peek_tail(&sw->clients);
+    rdma_connection_receive(&client->connection);
+    return port->taps.capture;
 }

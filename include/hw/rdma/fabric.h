@@ -8,6 +8,8 @@
 
 #include "hw/rdma/link.h"
 
+#include <jansson.h>
+
 typedef struct RdmaFabricIdentity {
     RdmaLinkType type;
     uint64_t node_guid;
@@ -22,5 +24,8 @@ typedef struct RdmaFabricIdentity {
  */
 RdmaLink *rdma_fabric_join(RdmaHost *host, const char *path,
                            const RdmaFabricIdentity *identity, GError **error);
+
+/* What rdma_switch_topology() gives at @path. Blocks for a bounded time. */
+json_t *rdma_fabric_topology(const char *path, GError **error);
 
 #endif

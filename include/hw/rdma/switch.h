@@ -20,4 +20,7 @@ bool rdma_switch_listen(RdmaSwitch *sw, const char *path, GError **error);
 RdmaLink *rdma_switch_join(RdmaSwitch *sw, const RdmaFabricIdentity *identity,
                            GError **error);
 
+/* The switch and all that is plugged into it; docs/fabric.md has the form. */
+json_t *rdma_switch_topology(RdmaSwitch *sw);
+
 #endif

@@ -1,0 +1,19 @@
+/*
+ * InfiniBand's invariant and variant CRCs.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef HW_RDMA_CRC_H
+#define HW_RDMA_CRC_H
+
+#include "hw/rdma/packet.h"
+
+#define IB_CRCS_SIZE (IB_ICRC_SIZE + IB_VCRC_SIZE)
+
+/*
+ * Writes the CRCs of the @size bytes of @packet after them, and returns the
+ * new size. A raw packet has no ICRC.
+ */
+size_t ib_append_crcs(uint8_t *packet, size_t size);
+
+#endif
