@@ -44,9 +44,9 @@ static int set_port(End *end, RdmaField field, uint64_t value)
 static void test_identity(Rig *rig)
 {
     static const uint8_t node_info[] = {
-        1, 1, 1,    1, 0, 2, 0xc9, 3,    0, 0, 0,    0x10, 0, 2,
-        0xc9, 3, 0, 0, 0, 0x10, 0, 2, 0xc9, 3, 0, 0, 0, 0x11,
-        0, 40, 0x10, 3, 0, 0, 0, 0, 1, 0, 2, 0xc9,
+        1,    1,  1,    1, 0, 2,    0xc9, 3, 0,    0, 0, 0x10, 0, 2,
+        0xc9, 3,  0,    0, 0, 0x10, 0,    2, 0xc9, 3, 0, 0,    0, 0x11,
+        0,    40, 0x10, 3, 0, 0,    0,    0, 1,    0, 2, 0xc9,
     };
     End *end = rig_add_end(rig, 1, NULL);
     g_autofree char *long_name = g_strnfill(IB_DESCRIPTION_SIZE + 9, 'x');
@@ -71,15 +71,23 @@ static void test_errors(Rig *rig)
         unsigned class, method, attribute, modifier;
         int status;
     } cases[] = {
-        { IB_CLASS_SUBNET, IB_METHOD_SET, IB_SMP_NODE_INFO, 0, IB_MAD_BAD_ATTRIBUTE },
-        { IB_CLASS_SUBNET, IB_METHOD_GET, IB_SMP_SWITCH_INFO, 0, IB_MAD_BAD_ATTRIBUTE },
+        { IB_CLASS_SUBNET, IB_METHOD_SET, IB_SMP_NODE_INFO, 0,
+          IB_MAD_BAD_ATTRIBUTE },
+        { IB_CLASS_SUBNET, IB_METHOD_GET, IB_SMP_SWITCH_INFO, 0,
+          IB_MAD_BAD_ATTRIBUTE },
         { IB_CLASS_SUBNET, 0x12, IB_SMP_NODE_INFO, 0, IB_MAD_BAD_METHOD },
-        { IB_CLASS_SUBNET, IB_METHOD_GET, IB_SMP_PORT_INFO, 2, IB_MAD_BAD_VALUE },
-        { IB_CLASS_SUBNET, IB_METHOD_SET, IB_SMP_GUID_INFO, 2, IB_MAD_BAD_VALUE },
-        { IB_CLASS_SUBNET, IB_METHOD_SET, IB_SMP_GUID_INFO, 1U << 29, IB_MAD_BAD_VALUE },
-        { IB_CLASS_SUBNET, IB_METHOD_SET, IB_SMP_PKEY_TABLE, 2, IB_MAD_BAD_VALUE },
-        { IB_CLASS_SUBNET, IB_METHOD_GET, IB_SMP_VL_ARBITRATION, 2 << 16, IB_MAD_BAD_VALUE },
-        { IB_CLASS_SUBNET, IB_METHOD_GET, IB_SMP_MELLANOX_PORT_INFO, 1, IB_MAD_OK },
+        { IB_CLASS_SUBNET, IB_METHOD_GET, IB_SMP_PORT_INFO, 2,
+          IB_MAD_BAD_VALUE },
+        { IB_CLASS_SUBNET, IB_METHOD_SET, IB_SMP_GUID_INFO, 2,
+          IB_MAD_BAD_VALUE },
+        { IB_CLASS_SUBNET, IB_METHOD_SET, IB_SMP_GUID_INFO, 1U << 29,
+          IB_MAD_BAD_VALUE },
+        { IB_CLASS_SUBNET, IB_METHOD_SET, IB_SMP_PKEY_TABLE, 2,
+          IB_MAD_BAD_VALUE },
+        { IB_CLASS_SUBNET, IB_METHOD_GET, IB_SMP_VL_ARBITRATION, 2 << 16,
+          IB_MAD_BAD_VALUE },
+        { IB_CLASS_SUBNET, IB_METHOD_GET, IB_SMP_MELLANOX_PORT_INFO, 1,
+          IB_MAD_OK },
         { IB_CLASS_SUBNET, IB_METHOD_TRAP_REPRESS, IB_SMP_NOTICE, 0, -1 },
         { IB_CLASS_SUBNET, IB_METHOD_GET_RESPONSE, IB_SMP_NODE_INFO, 0, -1 },
         { IB_CLASS_PERFORMANCE, IB_METHOD_GET, 0x15, 0, IB_MAD_BAD_ATTRIBUTE },
@@ -102,24 +110,32 @@ static void test_states(Rig *rig)
     End *end = rig_add_end(rig, 1, NULL);
 
     g_assert_cmpuint(get_port(end, ib_port_info.state), ==, IB_PORT_INIT);
-    g_assert_cmpint(set_port(end, ib_port_info.state, IB_PORT_ACTIVE), ==, IB_MAD_BAD_VALUE);
+    g_assert_cmpint(set_port(end, ib_port_info.state, IB_PORT_ACTIVE), ==,
+                    IB_MAD_BAD_VALUE);
     g_assert_cmpuint(rdma_get(data, ib_port_info.state), ==, IB_PORT_INIT);
     g_assert_cmpint(set_port(end, ib_port_info.state, IB_PORT_ARMED), ==, 0);
     g_assert_cmpint(set_port(end, ib_port_info.state, IB_PORT_ACTIVE), ==, 0);
     g_assert_cmpint(end->port->state, ==, IB_PORT_ACTIVE);
-    g_assert_cmpint(set_port(end, ib_port_info.state, IB_PORT_INIT), ==, IB_MAD_BAD_VALUE);
+    g_assert_cmpint(set_port(end, ib_port_info.state, IB_PORT_INIT), ==,
+                    IB_MAD_BAD_VALUE);
     g_assert_cmpint(set_port(end, ib_port_info.state, IB_PORT_DOWN), ==, 0);
     rig_settle(rig);
     g_assert_cmpint(end->port->state, ==, IB_PORT_INIT);
 
-    g_assert_cmpint(set_port(end, ib_port_info.physical_state, IB_PHYSICAL_DISABLED), ==, 0);
+    g_assert_cmpint(
+        set_port(end, ib_port_info.physical_state, IB_PHYSICAL_DISABLED), ==,
+        0);
     rig_settle(rig);
-    g_assert_cmpuint(get_port(end, ib_port_info.physical_state), ==, IB_PHYSICAL_DISABLED);
+    g_assert_cmpuint(get_port(end, ib_port_info.physical_state), ==,
+                     IB_PHYSICAL_DISABLED);
     g_assert_cmpint(end->port->state, ==, IB_PORT_DOWN);
-    g_assert_cmpint(set_port(end, ib_port_info.state, IB_PORT_INIT), ==, IB_MAD_BAD_VALUE);
-    g_assert_cmpint(set_port(end, ib_port_info.physical_state, IB_PHYSICAL_POLLING), ==, 0);
+    g_assert_cmpint(set_port(end, ib_port_info.state, IB_PORT_INIT), ==,
+                    IB_MAD_BAD_VALUE);
+    g_assert_cmpint(
+        set_port(end, ib_port_info.physical_state, IB_PHYSICAL_POLLING), ==, 0);
     rig_settle(rig);
-    g_assert_cmpuint(get_port(end, ib_port_info.physical_state), ==, IB_PHYSICAL_LINK_UP);
+    g_assert_cmpuint(get_port(end, ib_port_info.physical_state), ==,
+                     IB_PHYSICAL_LINK_UP);
 }
 
 static void test_changes(Rig *rig)
@@ -136,14 +152,18 @@ static void test_changes(Rig *rig)
     rdma_set(data, ib_port_info.neighbor_mtu, 3);
     rdma_set(data, ib_port_info.reregister, true);
     g_assert_cmpint(ask(end), ==, IB_MAD_OK);
-    g_assert_cmphex(end->changes, ==, IB_CHANGE_LID | IB_CHANGE_SM | IB_CHANGE_REREGISTER);
+    g_assert_cmphex(end->changes, ==,
+                    IB_CHANGE_LID | IB_CHANGE_SM | IB_CHANGE_REREGISTER);
     g_assert_cmpuint(end->port->lmc, ==, 2);
     g_assert_cmpuint(end->port->mtu, ==, 1024);
 
     /* A refused Set changes nothing. */
-    g_assert_cmpint(set_port(end, ib_port_info.neighbor_mtu, 6), ==, IB_MAD_BAD_VALUE);
-    g_assert_cmpint(set_port(end, ib_port_info.lid, IB_LID_MULTICAST), ==, IB_MAD_BAD_VALUE);
-    g_assert_cmpint(set_port(end, ib_port_info.extended_enabled, 2), ==, IB_MAD_BAD_VALUE);
+    g_assert_cmpint(set_port(end, ib_port_info.neighbor_mtu, 6), ==,
+                    IB_MAD_BAD_VALUE);
+    g_assert_cmpint(set_port(end, ib_port_info.lid, IB_LID_MULTICAST), ==,
+                    IB_MAD_BAD_VALUE);
+    g_assert_cmpint(set_port(end, ib_port_info.extended_enabled, 2), ==,
+                    IB_MAD_BAD_VALUE);
     g_assert_cmpuint(end->port->lid, ==, 8);
 }
 
@@ -172,7 +192,8 @@ static void test_tables(Rig *rig)
     g_assert_cmpuint(end->port->sl_to_vl[0], ==, 3);
     g_assert_cmpuint(end->port->sl_to_vl[1], ==, 15);
     g_assert_cmphex(data[0], ==, 0x3f);
-    g_assert_cmphex(end->changes, ==, IB_CHANGE_GID | IB_CHANGE_PKEY | IB_CHANGE_SL_TO_VL);
+    g_assert_cmphex(end->changes, ==,
+                    IB_CHANGE_GID | IB_CHANGE_PKEY | IB_CHANGE_SL_TO_VL);
 
     subnet(IB_METHOD_SET, IB_SMP_VL_ARBITRATION, 3 << 16);
     data[1] = 64;
@@ -208,7 +229,8 @@ static void test_mkey(Rig *rig)
     protect(end, 2);
     subnet(IB_METHOD_GET, IB_SMP_NODE_INFO, 0);
     g_assert_cmpint(ask(end), ==, -1);
-    g_assert_true(ib_port_process_mad(end->port, &(IbMadSource){ 0 }, mad, mad));
+    g_assert_true(
+        ib_port_process_mad(end->port, &(IbMadSource){ 0 }, mad, mad));
 
     /* The key's owner stops the lease; without it the protection lapses. */
     rig_advance(rig, 59 * RDMA_SECOND);
@@ -240,21 +262,28 @@ static void test_counters(Rig *rig)
     end = rig->ends[2];
     end_send(end, 1, 0, 1000);
     end_send(end, 1, 1, 0);
-    g_assert_cmpint(counters(end, IB_METHOD_GET, IB_PMA_PORT_COUNTERS, 1, 0), ==, 0);
+    g_assert_cmpint(counters(end, IB_METHOD_GET, IB_PMA_PORT_COUNTERS, 1, 0),
+                    ==, 0);
     g_assert_cmpuint(rdma_get(data, ib_counters.sent_packets), ==, 2);
     /* Each has an LRH, a BTH and an ICRC. */
     g_assert_cmpuint(rdma_get(data, ib_counters.sent_words), ==, 250 + 2 * 6);
 
     end->link->counters->send_discards = many;
     end->link->counters->sent_packets += many;
-    g_assert_cmpint(counters(end, IB_METHOD_GET, IB_PMA_PORT_COUNTERS, 1, 0), ==, 0);
+    g_assert_cmpint(counters(end, IB_METHOD_GET, IB_PMA_PORT_COUNTERS, 1, 0),
+                    ==, 0);
     g_assert_cmpuint(rdma_get(data, ib_counters.sent_packets), ==, UINT32_MAX);
-    g_assert_cmpint(counters(end, IB_METHOD_SET, IB_PMA_PORT_COUNTERS, 1, 1 << 14), ==, 0);
+    g_assert_cmpint(
+        counters(end, IB_METHOD_SET, IB_PMA_PORT_COUNTERS, 1, 1 << 14), ==, 0);
     g_assert_cmpuint(rdma_get(data, ib_counters.sent_packets), ==, 0);
     g_assert_cmpuint(rdma_get(data, ib_counters.send_discards), ==, UINT16_MAX);
-    g_assert_cmpint(counters(end, IB_METHOD_GET, IB_PMA_PORT_COUNTERS_EXTENDED, 1, 0), ==, 0);
-    g_assert_cmpuint(rdma_get(data, ib_extended_counters.sent_unicast), ==, many + 2);
-    g_assert_cmpint(counters(end, IB_METHOD_GET, IB_PMA_PORT_COUNTERS, 2, 0), ==, IB_MAD_BAD_VALUE);
+    g_assert_cmpint(
+        counters(end, IB_METHOD_GET, IB_PMA_PORT_COUNTERS_EXTENDED, 1, 0), ==,
+        0);
+    g_assert_cmpuint(rdma_get(data, ib_extended_counters.sent_unicast), ==,
+                     many + 2);
+    g_assert_cmpint(counters(end, IB_METHOD_GET, IB_PMA_PORT_COUNTERS, 2, 0),
+                    ==, IB_MAD_BAD_VALUE);
 }
 
 int main(int argc, char **argv)

@@ -1,5 +1,6 @@
 /*
- * A switch and adapters' ports on a virtual clock, with a minimal subnet manager.
+ * A switch and adapters' ports on a virtual clock, with a minimal subnet
+ * manager.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

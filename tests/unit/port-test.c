@@ -1,5 +1,6 @@
 /*
- * The data path between ports: routes, rings, back-pressure, and peers that leave.
+ * The data path between ports: routes, rings, back-pressure, and peers that
+ * leave.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -231,8 +232,10 @@ static void test_idle(Rig *rig)
     rig_bring_up(rig, 2);
     end_send(rig->ends[1], 2, 0, 0);
     rig_advance(rig, 10 * RDMA_SECOND);
-    g_assert_cmpint(rdma_host_next_deadline(&rig->port_side.host), ==, RDMA_NEVER);
-    g_assert_cmpint(rdma_host_next_deadline(&rig->switch_side.host), ==, RDMA_NEVER);
+    g_assert_cmpint(rdma_host_next_deadline(&rig->port_side.host), ==,
+                    RDMA_NEVER);
+    g_assert_cmpint(rdma_host_next_deadline(&rig->switch_side.host), ==,
+                    RDMA_NEVER);
 }
 
 int main(int argc, char **argv)

@@ -14,7 +14,8 @@ static uint8_t *const data = mad + IB_MAD_DATA;
 static uint64_t get(Rig *rig, uint16_t attribute, uint32_t modifier,
                     RdmaField field)
 {
-    g_assert_cmpint(rig_smp(rig, IB_METHOD_GET, attribute, modifier, data), ==, 0);
+    g_assert_cmpint(rig_smp(rig, IB_METHOD_GET, attribute, modifier, data), ==,
+                    0);
     return rdma_get(data, field);
 }
 
@@ -22,7 +23,8 @@ static void set_port(Rig *rig, unsigned port, RdmaField field, uint64_t value)
 {
     memset(data, 0, IB_SMP_DATA_SIZE);
     rdma_set(data, field, value);
-    g_assert_cmpint(rig_smp(rig, IB_METHOD_SET, IB_SMP_PORT_INFO, port, data), ==, 0);
+    g_assert_cmpint(rig_smp(rig, IB_METHOD_SET, IB_SMP_PORT_INFO, port, data),
+                    ==, 0);
 }
 
 /* Answers as an adapter's driver does at the end of a directed route. */
@@ -32,8 +34,10 @@ static void answer_directed(End *end, uint16_t expected_slid)
 
     g_assert_true(end_take_mad(end, mad, &headers));
     g_assert_cmpuint(headers.slid, ==, expected_slid);
-    g_assert_cmpuint(rdma_get(mad, ib_mad.hop_pointer), ==, rdma_get(mad, ib_mad.hop_count));
-    g_assert_true(ib_port_process_mad(end->port, &(IbMadSource){ 0 }, mad, mad));
+    g_assert_cmpuint(rdma_get(mad, ib_mad.hop_pointer), ==,
+                     rdma_get(mad, ib_mad.hop_count));
+    g_assert_true(
+        ib_port_process_mad(end->port, &(IbMadSource){ 0 }, mad, mad));
     rdma_set(mad, ib_mad.returning, true);
     end_send_mad(end, headers.slid, mad);
 }
@@ -43,10 +47,13 @@ static void test_directed(Rig *rig)
     End *manager = rig_add_end(rig, 1, NULL);
     End *other = rig_add_end(rig, 2, NULL);
 
-    g_assert_cmpuint(get(rig, IB_SMP_NODE_INFO, 0, ib_node_info.type), ==, IB_NODE_SWITCH);
+    g_assert_cmpuint(get(rig, IB_SMP_NODE_INFO, 0, ib_node_info.type), ==,
+                     IB_NODE_SWITCH);
     g_assert_cmpuint(rdma_get(data, ib_node_info.local_port), ==, 1);
-    g_assert_cmpuint(get(rig, IB_SMP_PORT_INFO, 2, ib_port_info.state), ==, IB_PORT_INIT);
-    g_assert_cmpuint(get(rig, IB_SMP_PORT_INFO, 3, ib_port_info.state), ==, IB_PORT_DOWN);
+    g_assert_cmpuint(get(rig, IB_SMP_PORT_INFO, 2, ib_port_info.state), ==,
+                     IB_PORT_INIT);
+    g_assert_cmpuint(get(rig, IB_SMP_PORT_INFO, 3, ib_port_info.state), ==,
+                     IB_PORT_DOWN);
 
     mad_init(mad, IB_CLASS_DIRECTED, IB_METHOD_GET, IB_SMP_NODE_INFO, 0);
     mad_direct(mad, 2);
@@ -81,7 +88,8 @@ static void test_lid_routed(Rig *rig)
     end_send_mad(rig->ends[2], RIG_SWITCH_LID, mad);
     g_assert_true(end_take_mad(rig->ends[2], mad, &headers));
     g_assert_cmpuint(headers.slid, ==, RIG_SWITCH_LID);
-    g_assert_cmpuint(rdma_get(data, ib_switch_info.linear_top), ==, RIG_SWITCH_LID);
+    g_assert_cmpuint(rdma_get(data, ib_switch_info.linear_top), ==,
+                     RIG_SWITCH_LID);
 
     /* By LID to the switch, and directed from there. */
     mad_init(mad, IB_CLASS_DIRECTED, IB_METHOD_GET, IB_SMP_NODE_INFO, 0);
@@ -111,7 +119,8 @@ static void test_trap(Rig *rig)
 
     rig_bring_up(rig, 1);
     manager = rig->ends[1];
-    g_assert_false(get(rig, IB_SMP_SWITCH_INFO, 0, ib_switch_info.port_state_change));
+    g_assert_false(
+        get(rig, IB_SMP_SWITCH_INFO, 0, ib_switch_info.port_state_change));
     rig_add_end(rig, 2, NULL);
     assert_trap(manager);
     rig_advance(rig, RDMA_SECOND);
@@ -120,7 +129,8 @@ static void test_trap(Rig *rig)
     end_send_mad(manager, RIG_SWITCH_LID, mad);
     rig_advance(rig, RDMA_SECOND);
     g_assert_false(end_take_mad(manager, mad, NULL));
-    g_assert_true(get(rig, IB_SMP_SWITCH_INFO, 0, ib_switch_info.port_state_change));
+    g_assert_true(
+        get(rig, IB_SMP_SWITCH_INFO, 0, ib_switch_info.port_state_change));
 
     /* A trap that has no route yet is sent as soon as it has. */
     rig_set_route(rig, 1, 0xff);
@@ -134,7 +144,8 @@ static void test_trap(Rig *rig)
 static void test_training(Rig *rig)
 {
     rig_bring_up(rig, 2);
-    g_assert_cmpuint(get(rig, IB_SMP_PORT_INFO, 2, ib_port_info.extended_active), ==, 1);
+    g_assert_cmpuint(
+        get(rig, IB_SMP_PORT_INFO, 2, ib_port_info.extended_active), ==, 1);
     set_port(rig, 2, ib_port_info.physical_state, IB_PHYSICAL_DISABLED);
     g_assert_cmpint(rig->ends[2]->port->state, ==, IB_PORT_DOWN);
     set_port(rig, 2, ib_port_info.width_enabled, 1);
@@ -143,16 +154,19 @@ static void test_training(Rig *rig)
     set_port(rig, 2, ib_port_info.physical_state, IB_PHYSICAL_POLLING);
 
     mad_init(mad, IB_CLASS_SUBNET, IB_METHOD_GET, IB_SMP_PORT_INFO, 1);
-    g_assert_true(ib_port_process_mad(rig->ends[2]->port, &(IbMadSource){ 0 }, mad, mad));
+    g_assert_true(
+        ib_port_process_mad(rig->ends[2]->port, &(IbMadSource){ 0 }, mad, mad));
     g_assert_cmpuint(rdma_get(data, ib_port_info.state), ==, IB_PORT_INIT);
     g_assert_cmpuint(rdma_get(data, ib_port_info.width_active), ==, 1);
     g_assert_cmpuint(rdma_get(data, ib_port_info.speed_active), ==, 2);
     g_assert_cmpuint(rdma_get(data, ib_port_info.extended_active), ==, 0);
-    g_assert_cmpuint(get(rig, IB_SMP_PORT_INFO, 2, ib_port_info.speed_active), ==, 2);
+    g_assert_cmpuint(get(rig, IB_SMP_PORT_INFO, 2, ib_port_info.speed_active),
+                     ==, 2);
 
     /* The manager gets its answer over the very link that it takes down. */
     set_port(rig, 1, ib_port_info.state, IB_PORT_DOWN);
-    g_assert_cmpuint(get(rig, IB_SMP_PORT_INFO, 1, ib_port_info.state), ==, IB_PORT_INIT);
+    g_assert_cmpuint(get(rig, IB_SMP_PORT_INFO, 1, ib_port_info.state), ==,
+                     IB_PORT_INIT);
 }
 
 static void read_counters(Rig *rig, unsigned port)
@@ -239,7 +253,8 @@ static void test_socket_files(Rig *rig)
     rdma_switch_free(second);
 
     rdma_socket_address(&address, rig->path, NULL);
-    g_assert_cmpint(bind(fd, (struct sockaddr *)&address, sizeof(address)), ==, 0);
+    g_assert_cmpint(bind(fd, (struct sockaddr *)&address, sizeof(address)), ==,
+                    0);
     rdma_close(&fd);
     rig_start_switch(rig);
     g_assert_cmpint(rig_add_end(rig, 1, NULL)->port->state, ==, IB_PORT_INIT);
@@ -257,10 +272,14 @@ static void test_topology(Rig *rig)
     rig_serve(rig);
     topology = rdma_fabric_topology(rig->path, NULL);
     rig_stop_serving(rig);
-    g_assert_cmpint(json_unpack(topology, "{s{si} s[{} {ss ss ss si s{si}}]}", "switch", "sm_lid", &sm_lid,
-                                "ports", "node_guid", &guid, "state", &state, "speed", &speed,
-                                "lid", &lid, "counters", "sent_bytes", &bytes), ==, 0);
-    g_assert_cmpuint(json_array_size(json_object_get(topology, "ports")), ==, 64);
+    g_assert_cmpint(json_unpack(topology, "{s{si} s[{} {ss ss ss si s{si}}]}",
+                                "switch", "sm_lid", &sm_lid, "ports",
+                                "node_guid", &guid, "state", &state, "speed",
+                                &speed, "lid", &lid, "counters", "sent_bytes",
+                                &bytes),
+                    ==, 0);
+    g_assert_cmpuint(json_array_size(json_object_get(topology, "ports")), ==,
+                     64);
     g_assert_cmpint(bytes, ==, 42);
     g_assert_cmpint(sm_lid, ==, 1);
     g_assert_cmpstr(guid, ==, "0x0002c90300000020");

@@ -6,6 +6,7 @@
  */
 #include "hw/rdma/capture.h"
 #include "hw/rdma/crc.h"
+#include "hw/rdma/roce.h"
 
 enum {
     BLOCK_SECTION = 0x0a0d0d0a,
@@ -175,6 +176,14 @@ static void make_erf_record(GByteArray *record, const RdmaCaptured *packet,
     rdma_set(header, erf.wire_length, size);
 }
 
+/* Without an FCS, as usual, so only the block's flags can mark it corrupt. */
+static void make_frame_record(GByteArray *record, const RdmaCaptured *packet)
+{
+    g_byte_array_set_size(record, 0);
+    g_byte_array_append(record, packet->data, packet->size);
+    roce_seal(record->data, record->len);
+}
+
 void rdma_pcapng_write(RdmaPcapng *writer, const char *interface,
                        const RdmaCaptured *packet, uint64_t lost)
 {
@@ -182,21 +191,20 @@ void rdma_pcapng_write(RdmaPcapng *writer, const char *interface,
     uint64_t time = (uint64_t)writer->epoch + packet->time;
     uint32_t flags = (packet->outbound ? FLAG_OUTBOUND : FLAG_INBOUND) |
                      (packet->corrupt ? FLAG_CRC_ERROR : 0);
-    const uint8_t *data = packet->data;
-    size_t size = packet->size;
+    GByteArray *record = writer->record;
 
     if (packet->type == RDMA_LINK_INFINIBAND) {
-        make_erf_record(writer->record, packet, time);
-        data = writer->record->data;
-        size = writer->record->len;
+        make_erf_record(record, packet, time);
+    } else {
+        make_frame_record(record, packet);
     }
     begin_block(writer, BLOCK_PACKET);
     put_word(writer, number);
     put_word(writer, time >> 32);
     put_word(writer, time);
-    put_word(writer, size); /* as captured */
-    put_word(writer, size); /* and on the wire */
-    put_padded(writer, data, size);
+    put_word(writer, record->len); /* as captured */
+    put_word(writer, record->len); /* and on the wire */
+    put_padded(writer, record->data, record->len);
     put_option(writer, PACKET_FLAGS, &flags, sizeof(flags));
     if (lost) {
         put_option(writer, PACKET_DROPS, &lost, sizeof(lost));
