@@ -22,7 +22,8 @@ static const char standard_packages[] =
     "kmod,rdma-core,ibverbs-providers,ibverbs-utils,rdmacm-utils,perftest,"
     "opensm,infiniband-diags,python3-pyverbs,iperf3,ethtool,pciutils,"
     "openssh-server,openssh-client,iproute2,iputils-ping,procps,netbase,"
-    "strace,tcpdump,less";
+    "strace,tcpdump,less,curl,udhcpc,fio,nvme-cli,nfs-kernel-server,srptools,"
+    "open-iscsi,openmpi-bin,python3-mpi4py,libfabric-bin,qperf";
 
 typedef struct Recipe {
     const char *suite;
@@ -35,7 +36,7 @@ static bool is_current(const char *output, const Recipe *recipe)
 {
     g_auto(GStrv) lines = path_read_lines(output, RECIPE_FILE);
 
-    return lines && g_strcmp0(lines[0], recipe->text) == 0 &&
+    return lines && g_strv_contains((const char **)lines, recipe->text) &&
            path_has(output, "root.img") && path_has(output, "kernel/vmlinuz");
 }
 
