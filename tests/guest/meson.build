@@ -23,6 +23,7 @@ executable(
   install_dir: guest_files / 'bin')
 
 install_subdir('adapters', install_dir: guest_files)
+install_subdir('rdma-core', install_dir: guest_files)
 install_subdir('scenarios', install_dir: guest_files)
 install_data('allowed-warnings.txt', 'lib.sh', 'perftest.sh', 'reload.sh',
              install_dir: guest_files)

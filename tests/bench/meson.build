@@ -1,0 +1,4 @@
+# The guests' side of the benchmark and the demo.
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+install_data('demo.sh', 'measure.sh', install_dir: guest_files / 'bench')
