@@ -28,6 +28,7 @@ for ((run = 0; run < $1; run++)); do
         -e 's,^# speed/(.*) (.*) MiB/s,figure|64 KiB \1\, verified|MiB/s|\2,'
 done
 
-# The host measures the idle cost meanwhile.
 is_server || echo idle
-sleep 8
+until [[ -e bench/idle-measured ]]; do
+    sleep 7
+done
