@@ -4,7 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "qemu/osdep.h"
-#include "hw/rdma/mellanox.h"
+#include "hw/rdma/mellanox-objects.h"
 
 static const struct {
     MellanoxEvent type;
@@ -32,7 +32,7 @@ void mellanox_post_event(MellanoxHca *hca, const RdmaLayout *layout,
     unsigned type = rdma_get(eqe, mellanox_eqe.type);
 
     if (hca->mapped_events & BIT_ULL(type)) {
-        hca->family->post_event(hca, hca->event_queues[type], layout, eqe);
+        mellanox_eq_post(hca, hca->event_queues[type], layout, eqe);
     }
 }
 
@@ -66,7 +66,7 @@ void mellanox_post_completion_event(MellanoxHca *hca, uint32_t eqn,
 
     rdma_set(eqe, mellanox_queue_eqe.type, MELLANOX_EVENT_COMPLETION);
     rdma_set(eqe, mellanox_queue_eqe.number, cqn);
-    hca->family->post_event(hca, eqn, &mellanox_queue_eqe_layout, eqe);
+    mellanox_eq_post(hca, eqn, &mellanox_queue_eqe_layout, eqe);
 }
 
 static void map_eq(RdmaAdapter *adapter, RdmaCall *call)

@@ -111,7 +111,7 @@ void mellanox_load_call(RdmaAdapter *adapter, RdmaCall *call)
         rdma_call_refuse(adapter, call, MELLANOX_BAD_PARAM,
                          "the input mailbox at 0x%" PRIx64 " cannot be read",
                          mailbox);
-    } else if (hca->family->checks_mailboxes) {
+    } else {
         check_reserved_bits(hca, call, layout, call->input);
     }
 }

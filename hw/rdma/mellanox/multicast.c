@@ -38,11 +38,6 @@ const uint8_t *mellanox_find_group(MellanoxHca *hca, const IbGid *gid)
     return NULL;
 }
 
-void mellanox_free_group(MellanoxHca *hca, void *group)
-{
-    g_free(group);
-}
-
 static bool check_index(MellanoxHca *hca, RdmaCall *call, uint32_t index)
 {
     uint32_t count = hca->tables[MELLANOX_MCG].count;

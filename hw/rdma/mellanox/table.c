@@ -77,6 +77,19 @@ void *mellanox_doorbell_target(MellanoxHca *hca, MellanoxKind kind,
     return object;
 }
 
+bool mellanox_check_uar(MellanoxHca *hca, const char *kind, uint32_t number,
+                        uint32_t owner, uint32_t uar)
+{
+    if (uar != owner) {
+        rdma_report_rule(&hca->adapter.host, RDMA_RULE_DEAD_DOORBELL,
+                         RDMA_NO_QP,
+                         "a doorbell for %s 0x%x rang on UAR %u, but the queue "
+                         "belongs to UAR %u",
+                         kind, number, uar, owner);
+    }
+    return uar == owner;
+}
+
 static uint64_t entry_address(const MellanoxTable *table,
                               const MellanoxArea *area, uint32_t number)
 {
@@ -155,6 +168,11 @@ void mellanox_destroy(MellanoxHca *hca, MellanoxKind kind, uint32_t number)
         table->live--;
         table->destroy(hca, object);
     }
+}
+
+void mellanox_free_object(MellanoxHca *hca, void *object)
+{
+    g_free(object);
 }
 
 void mellanox_open_tables(MellanoxHca *hca)

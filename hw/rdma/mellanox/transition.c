@@ -4,7 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "qemu/osdep.h"
-#include "hw/rdma/mellanox.h"
+#include "hw/rdma/mellanox-objects.h"
 
 #define PARAMETER(name) BIT_ULL(MELLANOX_SET_##name)
 
@@ -31,6 +31,29 @@ static const Transition transitions[] = {
     { MELLANOX_RTS2SQD_QP, RDMA_QP_RTS, RDMA_QP_SQD, 0 },
     { MELLANOX_SQD2SQD_QP, RDMA_QP_SQD, RDMA_QP_SQD, 0 },
     { MELLANOX_SQD2RTS_QP, RDMA_QP_SQD, RDMA_QP_RTS, 0 },
+};
+
+#define COMMON(parameter, name)                                                \
+    {                                                                          \
+        MELLANOX_SET_##parameter, &mellanox_qp_context.name                    \
+    }
+
+static const MellanoxQpField common_fields[] = {
+    COMMON(RESPONDER, remote_qpn),
+    COMMON(RESPONDER, receive_psn),
+    COMMON(RESPONDER, mtu),
+    COMMON(RESPONDER, log_max_message),
+    COMMON(REQUESTER, send_psn),
+    COMMON(MIGRATION_STATE, migration_state),
+    COMMON(REMOTE_READ, remote_read),
+    COMMON(REMOTE_WRITE, remote_write),
+    COMMON(REMOTE_ATOMIC, remote_atomic),
+    COMMON(QKEY, qkey),
+    COMMON(RNR_TIMER, min_rnr_timer),
+    COMMON(READS_OUT, log_reads_out),
+    COMMON(READS_IN, log_reads_in),
+    COMMON(RETRY_COUNT, retry_count),
+    {},
 };
 
 static const Transition *find_transition(unsigned opcode)
@@ -69,6 +92,16 @@ static void copy_field(uint8_t *to, const uint8_t *from, RdmaField field)
     }
 }
 
+static void copy_fields(uint8_t *to, const uint8_t *from,
+                        const MellanoxQpField *fields, uint64_t parameters)
+{
+    for (; fields->field; fields++) {
+        if (parameters & BIT_ULL(fields->parameter)) {
+            copy_field(to, from, *fields->field);
+        }
+    }
+}
+
 bool mellanox_merge_transition(MellanoxHca *hca, RdmaCall *call,
                                const RdmaQp *qp, const MellanoxQpField *fields,
                                uint32_t optional, uint8_t *context,
@@ -81,24 +114,17 @@ bool mellanox_merge_transition(MellanoxHca *hca, RdmaCall *call,
         refuse_state(hca, call, qp, transition->from);
         return false;
     }
-    for (; fields->field; fields++) {
-        if (parameters & BIT_ULL(fields->parameter)) {
-            copy_field(context, call->input, *fields->field);
-        }
+    if (transition->to == RDMA_QP_RTR &&
+        !mellanox_check_field(
+            hca, call, mellanox_qp_context.mtu, MELLANOX_MTU_256,
+            ctz32(hca->adapter.model->max_mtu / MELLANOX_MTU_UNIT))) {
+        return false;
     }
+    /* The hardware moves this state on by itself. */
+    rdma_set(context, mellanox_qp_context.migration_state,
+             mellanox_qp_migration(qp));
+    copy_fields(context, call->input, common_fields, parameters);
+    copy_fields(context, call->input, fields, parameters);
     *state = transition->to;
     return true;
-}
-
-MellanoxQpState mellanox_qp_state(const RdmaQp *qp)
-{
-    static const MellanoxQpState states[] = {
-        [RDMA_QP_RESET] = MELLANOX_QP_RESET, [RDMA_QP_INIT] = MELLANOX_QP_INIT,
-        [RDMA_QP_RTR] = MELLANOX_QP_RTR,     [RDMA_QP_RTS] = MELLANOX_QP_RTS,
-        [RDMA_QP_SQD] = MELLANOX_QP_SQD,     [RDMA_QP_SQE] = MELLANOX_QP_SQE,
-        [RDMA_QP_ERROR] = MELLANOX_QP_ERROR,
-    };
-
-    return qp->state == RDMA_QP_SQD && qp->draining ? MELLANOX_QP_DRAINING
-                                                    : states[qp->state];
 }

@@ -15,44 +15,24 @@ void mlx4_notify(RdmaCq *base)
 {
     Mlx4Cq *cq = cq_of(base);
 
-    cq->fired_sequence = cq->armed_sequence;
+    cq->arming.fired = cq->arming.armed;
     mellanox_post_completion_event(&mlx4_of_engine(base->engine)->hca,
                                    rdma_get(cq->context, mlx4_cq_context.eqn),
                                    base->number);
-}
-
-/* The sequence number tells a new request from one that was answered. */
-void mlx4_arm_cq(Mlx4Cq *cq, const uint8_t *doorbell)
-{
-    int sequence = rdma_get(doorbell, mlx4_cq_doorbell.sequence);
-    unsigned command = rdma_get(doorbell, mlx4_cq_doorbell.command);
-    uint32_t consumed = rdma_get(doorbell, mlx4_cq_doorbell.consumed);
-
-    if (command != MLX4_ARM_SOLICITED && command != MLX4_ARM_ANY) {
-        rdma_report_rule(cq->base.engine->host, RDMA_RULE_RESERVED_BITS,
-                         RDMA_NO_QP,
-                         "a doorbell for CQ 0x%x has the reserved command %u",
-                         cq->base.number, command);
-    } else if (sequence != cq->fired_sequence) {
-        cq->armed_sequence = sequence;
-        rdma_cq_arm(&cq->base,
-                    command == MLX4_ARM_ANY ? RDMA_ARMED : RDMA_ARMED_SOLICITED,
-                    mlx4_widen_consumed(cq->base.produced, consumed));
-    }
 }
 
 uint32_t mlx4_count_consumed(RdmaCq *base)
 {
     uint64_t address =
         rdma_get(cq_of(base)->context, mlx4_cq_context.record_address);
-    uint8_t record[mlx4_cq_record_size];
+    uint8_t record[mellanox_cq_record_size];
 
     if (!rdma_dma_read(rdma_engine_adapter(base->engine), address, record,
                        sizeof(record))) {
         return base->consumed;
     }
-    return mlx4_widen_consumed(base->produced,
-                               rdma_get(record, mlx4_cq_record.consumed));
+    return mellanox_widen_consumed(
+        base->produced, rdma_get(record, mellanox_cq_record.consumed));
 }
 
 static Mlx4CqeOpcode receive_opcode(const RdmaCompletion *completion)

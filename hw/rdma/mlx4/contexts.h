@@ -6,30 +6,25 @@
 #ifndef HW_RDMA_MLX4_CONTEXTS_H
 #define HW_RDMA_MLX4_CONTEXTS_H
 
-#include "hw/rdma/field.h"
+#include "hw/rdma/mellanox-contexts.h"
 
 /*
  * An mtt_offset counts bytes from the start of the MTT table, a log_pages
  * counts pages of 4 KiB, and a log_stride counts units of 16 bytes.
  */
 
-/* The state and the status of an EQ or a CQ. */
+/* The state of an EQ or a CQ. */
 #define MLX4_ARMED_SOLICITED 6
 #define MLX4_ARMED           9
 #define MLX4_FIRED           10
 #define MLX4_ALWAYS_ARMED    11
-#define MLX4_OVERFLOWED      9
-#define MLX4_WRITE_FAILED    10
 
 #define MLX4_EQ_CONTEXT_FIELDS(F)                                              \
-    F(status, RDMA_BE32(0x00, 31, 28))                                         \
+    MELLANOX_RING_FIELDS(F)                                                    \
     F(state, RDMA_BE32(0x00, 11, 8))                                           \
-    F(log_size, RDMA_U8(0x0c, 4, 0))                                           \
     F(vector, RDMA_BE16(0x16, 9, 0))                                           \
     F(log_pages, RDMA_U8(0x18, 5, 0))                                          \
-    F(mtt_offset, RDMA_BE64(0x18, 39, 0))                                      \
-    F(consumed, RDMA_BE32(0x28, 23, 0))                                        \
-    F(produced, RDMA_BE32(0x2c, 23, 0))
+    F(mtt_offset, RDMA_BE64(0x18, 39, 0))
 RDMA_LAYOUT(mlx4_eq_context, 0x40, MLX4_EQ_CONTEXT_FIELDS);
 
 /* Operation modifiers of SW2HW_CQ and of MODIFY_CQ. */
@@ -38,20 +33,17 @@ RDMA_LAYOUT(mlx4_eq_context, 0x40, MLX4_EQ_CONTEXT_FIELDS);
 #define MLX4_CQ_MODERATE    1
 
 #define MLX4_CQ_CONTEXT_FIELDS(F)                                              \
-    F(status, RDMA_BE32(0x00, 31, 28))                                         \
+    MELLANOX_RING_FIELDS(F)                                                    \
     F(timestamps, RDMA_BE32(0x00, 19, 19))                                     \
     F(collapsed, RDMA_BE32(0x00, 18, 18))                                      \
     F(ignore_overrun, RDMA_BE32(0x00, 17, 17))                                 \
     F(state, RDMA_BE32(0x00, 11, 8))                                           \
-    F(log_size, RDMA_BE32(0x0c, 28, 24))                                       \
     F(uar, RDMA_BE32(0x0c, 23, 0))                                             \
     F(moderation_period, RDMA_BE16(0x10, 15, 0))                               \
     F(moderation_count, RDMA_BE16(0x12, 15, 0))                                \
     F(eqn, RDMA_U8(0x17, 7, 0))                                                \
     F(log_pages, RDMA_U8(0x18, 5, 0))                                          \
     F(mtt_offset, RDMA_BE64(0x18, 39, 0))                                      \
-    F(consumed, RDMA_BE32(0x28, 23, 0))                                        \
-    F(produced, RDMA_BE32(0x2c, 23, 0))                                        \
     F(record_address, RDMA_BE64(0x38, 63, 0))
 RDMA_LAYOUT(mlx4_cq_context, 0x40, MLX4_CQ_CONTEXT_FIELDS);
 
@@ -78,24 +70,12 @@ RDMA_LAYOUT(mlx4_srq_context, 0x40, MLX4_SRQ_CONTEXT_FIELDS);
  * queue, Linux fills the three rq_ fields with the bits of -4.
  */
 #define MLX4_QP_CONTEXT_FIELDS(F)                                              \
-    F(optional_parameters, RDMA_BE32(0x00, 31, 0))                             \
-    F(state, RDMA_BE32(0x08, 31, 28))                                          \
-    F(service, RDMA_BE32(0x08, 19, 16))                                        \
-    F(migration_state, RDMA_BE32(0x08, 12, 11))                                \
+    MELLANOX_QP_CONTEXT_FIELDS(F)                                              \
     F(pd, RDMA_BE32(0x0c, 23, 0))                                              \
-    F(mtu, RDMA_U8(0x10, 7, 5))                                                \
-    F(log_max_message, RDMA_U8(0x10, 4, 0))                                    \
     F(rq_unused, RDMA_U8(0x11, 7, 7))                                          \
-    F(rq_log_size, RDMA_U8(0x11, 6, 3))                                        \
-    F(rq_log_stride, RDMA_U8(0x11, 2, 0))                                      \
     F(sq_no_prefetch, RDMA_U8(0x12, 7, 7))                                     \
-    F(sq_log_size, RDMA_U8(0x12, 6, 3))                                        \
-    F(sq_log_stride, RDMA_U8(0x12, 2, 0))                                      \
     F(roce_mode, RDMA_U8(0x13, 7, 6))                                          \
     F(reserved_lkey, RDMA_U8(0x13, 4, 4))                                      \
-    F(uar, RDMA_BE32(0x14, 23, 0))                                             \
-    F(qpn, RDMA_BE32(0x18, 23, 0))                                             \
-    F(remote_qpn, RDMA_BE32(0x1c, 23, 0))                                      \
     F(pkey_index, RDMA_U8(0x23, 6, 0))                                         \
     F(counter, RDMA_U8(0x24, 7, 0))                                            \
     F(has_grh, RDMA_U8(0x25, 7, 7))                                            \
@@ -113,29 +93,10 @@ RDMA_LAYOUT(mlx4_srq_context, 0x40, MLX4_SRQ_CONTEXT_FIELDS);
     F(sl, RDMA_U8(0x40, 5, 2))                                                 \
     F(schedule_policy, RDMA_U8(0x40, 1, 0))                                    \
     F(alternate_path, RDMA_BYTES(0x4c, 44))                                    \
-    F(ack_request_frequency, RDMA_BE32(0x78, 31, 28))                          \
-    F(log_reads_out, RDMA_BE32(0x78, 23, 21))                                  \
-    F(retry_count, RDMA_BE32(0x78, 18, 16))                                    \
     F(rnr_retry, RDMA_BE32(0x78, 15, 13))                                      \
     F(fast_registration, RDMA_BE32(0x78, 11, 11))                              \
-    F(send_psn, RDMA_BE32(0x80, 23, 0))                                        \
-    F(send_cqn, RDMA_BE32(0x84, 23, 0))                                        \
-    F(acked_psn, RDMA_BE32(0x90, 23, 0))                                       \
-    F(log_reads_in, RDMA_BE32(0x98, 23, 21))                                   \
-    F(remote_read, RDMA_BE32(0x98, 15, 15))                                    \
-    F(remote_write, RDMA_BE32(0x98, 14, 14))                                   \
-    F(remote_atomic, RDMA_BE32(0x98, 13, 13))                                  \
-    F(no_credits, RDMA_BE32(0x98, 4, 4))                                       \
-    F(min_rnr_timer, RDMA_BE32(0x9c, 28, 24))                                  \
-    F(receive_psn, RDMA_BE32(0x9c, 23, 0))                                     \
     F(xrc_domain, RDMA_BE32(0xa0, 15, 0))                                      \
-    F(receive_cqn, RDMA_BE32(0xa4, 23, 0))                                     \
     F(record_address, RDMA_BE64(0xa8, 63, 0))                                  \
-    F(qkey, RDMA_BE32(0xb0, 31, 0))                                            \
-    F(has_srq, RDMA_BE32(0xb4, 24, 24))                                        \
-    F(srqn, RDMA_BE32(0xb4, 23, 0))                                            \
-    F(rq_fetched, RDMA_BE16(0xbc, 15, 0))                                      \
-    F(sq_fetched, RDMA_BE16(0xbe, 15, 0))                                      \
     F(inline_receive, RDMA_BE32(0xc8, 25, 25))                                 \
     F(log_pages, RDMA_U8(0xd0, 5, 0))                                          \
     F(mtt_offset, RDMA_BE64(0xd0, 39, 0))
@@ -146,34 +107,16 @@ RDMA_LAYOUT(mlx4_qp_context, 0x100, MLX4_QP_CONTEXT_FIELDS);
 #define MLX4_SPECIAL_ALIGNMENT 8
 
 /* The status of an MPT. */
-#define MLX4_MPT_VALID    0x0
-#define MLX4_MPT_FREE     0x3
-#define MLX4_MPT_SOFTWARE 0xf
-
-/* A key is its index shifted left by this, and its tag. */
-#define MLX4_KEY_INDEX_SHIFT 8
+#define MLX4_MPT_VALID 0x0
+#define MLX4_MPT_FREE  0x3
 
 #define MLX4_MPT_FIELDS(F)                                                     \
-    F(status, RDMA_BE32(0x00, 31, 28))                                         \
-    F(memory_io, RDMA_BE32(0x00, 17, 17))                                      \
-    F(bind, RDMA_BE32(0x00, 15, 15))                                           \
-    F(remote_atomic, RDMA_BE32(0x00, 14, 14))                                  \
-    F(remote_write, RDMA_BE32(0x00, 13, 13))                                   \
-    F(remote_read, RDMA_BE32(0x00, 12, 12))                                    \
-    F(local_write, RDMA_BE32(0x00, 11, 11))                                    \
-    F(local_read, RDMA_BE32(0x00, 10, 10))                                     \
-    F(physical, RDMA_BE32(0x00, 9, 9))                                         \
-    F(region, RDMA_BE32(0x00, 8, 8))                                           \
+    MELLANOX_MPT_FIELDS(F)                                                     \
     F(qpn, RDMA_BE32(0x04, 31, 8))                                             \
     F(binds_to_qp, RDMA_BE32(0x04, 7, 7))                                      \
-    F(key_tag, RDMA_BE32(0x08, 31, 24))                                        \
-    F(key_index, RDMA_BE32(0x08, 23, 0))                                       \
     F(remote_access, RDMA_BE32(0x0c, 28, 28))                                  \
     F(fast_registration, RDMA_BE32(0x0c, 27, 27))                              \
     F(invalidation, RDMA_BE32(0x0c, 25, 24))                                   \
-    F(pd, RDMA_BE32(0x0c, 23, 0))                                              \
-    F(start, RDMA_BE64(0x10, 63, 0))                                           \
-    F(length, RDMA_BE64(0x18, 63, 0))                                          \
     F(region_key, RDMA_BE32(0x20, 31, 0))                                      \
     F(window_count, RDMA_BE32(0x24, 23, 0))                                    \
     F(mtt_offset, RDMA_BE64(0x2c, 39, 0))                                      \

@@ -6,8 +6,6 @@
 #include "qemu/osdep.h"
 #include "hw/rdma/mlx4/mlx4.h"
 
-#define NO_SEQUENCE (-1)
-
 static bool open_ring(Mlx4 *mlx4, RdmaCall *call, Mlx4Ring *ring)
 {
     ring->size = BIT(rdma_get(call->input, mlx4_cq_context.log_size));
@@ -63,7 +61,6 @@ static void sw2hw_cq(RdmaAdapter *adapter, RdmaCall *call)
     cq = g_new0(Mlx4Cq, 1);
     memcpy(cq->context, call->input, sizeof(cq->context));
     cq->ring = ring;
-    cq->armed_sequence = cq->fired_sequence = NO_SEQUENCE;
     cq->base.number = cqn;
     cq->base.capacity = ring.size;
     cq->base.ignore_overrun =
@@ -86,15 +83,10 @@ static void describe(const Mlx4Cq *cq, uint8_t *context)
         [RDMA_ARMED_SOLICITED] = MLX4_ARMED_SOLICITED,
         [RDMA_ARMED] = MLX4_ARMED,
     };
-    const RdmaCq *base = &cq->base;
-    bool full = base->produced - base->consumed >= base->capacity;
-    unsigned failure = full ? MLX4_OVERFLOWED : MLX4_WRITE_FAILED;
 
     memcpy(context, cq->context, sizeof(cq->context));
-    rdma_set(context, mlx4_cq_context.status, base->failed ? failure : 0);
-    rdma_set(context, mlx4_cq_context.state, states[base->arm]);
-    rdma_set(context, mlx4_cq_context.consumed, base->consumed);
-    rdma_set(context, mlx4_cq_context.produced, base->produced);
+    mellanox_cq_describe(&cq->base, context);
+    rdma_set(context, mlx4_cq_context.state, states[cq->base.arm]);
 }
 
 static void query_cq(RdmaAdapter *adapter, RdmaCall *call)
@@ -118,17 +110,10 @@ static void hw2sw_cq(RdmaAdapter *adapter, RdmaCall *call)
 {
     Mlx4Cq *cq = require_cq(adapter, call);
 
-    if (!cq) {
-        return;
+    if (cq) {
+        describe(cq, call->output);
+        mellanox_cq_retire(mellanox_hca(adapter), &cq->base);
     }
-    if (cq->base.users) {
-        rdma_report_rule(&adapter->host, RDMA_RULE_USE_AFTER_TEARDOWN,
-                         RDMA_NO_QP,
-                         "HW2SW_CQ: %u queues still complete on CQ 0x%x",
-                         cq->base.users, cq->base.number);
-    }
-    describe(cq, call->output);
-    mellanox_destroy(mellanox_hca(adapter), MELLANOX_CQ, cq->base.number);
 }
 
 static void choose_hw2sw_layouts(RdmaCall *call)

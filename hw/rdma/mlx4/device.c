@@ -91,6 +91,7 @@ static const RdmaCommand *const command_tables[] = {
     mellanox_event_commands,
     mellanox_port_commands,
     mellanox_multicast_commands,
+    mellanox_qp_commands,
     mlx4_firmware_commands,
     mlx4_port_commands,
     mlx4_counter_commands,
@@ -134,8 +135,7 @@ static const RdmaFrontOps front = {
 };
 
 static const MellanoxFamily family = {
-    .post_event = mlx4_post_event,
-    .checks_mailboxes = true,
+    .write_event = mlx4_write_event,
 };
 
 static bool within(hwaddr offset, hwaddr start, hwaddr size)

@@ -8,19 +8,6 @@
 
 #define WORD 4
 
-static bool check_uar(Mlx4 *mlx4, const char *kind, uint32_t number,
-                      uint32_t owner, uint32_t uar)
-{
-    if (uar != owner) {
-        rdma_report_rule(&mlx4->hca.adapter.host, RDMA_RULE_DEAD_DOORBELL,
-                         RDMA_NO_QP,
-                         "a doorbell for %s 0x%x rang on UAR %u, but the queue "
-                         "belongs to UAR %u",
-                         kind, number, uar, owner);
-    }
-    return uar == owner;
-}
-
 static void ring_send(Mlx4 *mlx4, uint32_t uar, const uint8_t *doorbell)
 {
     uint32_t qpn = rdma_get(doorbell, mlx4_send_doorbell.qpn);
@@ -29,8 +16,9 @@ static void ring_send(Mlx4 *mlx4, uint32_t uar, const uint8_t *doorbell)
     rdma_trace_doorbell(&mlx4->hca.adapter, "send", qpn,
                         (uint32_t)ldl_be_p(doorbell));
     qp = mellanox_doorbell_target(&mlx4->hca, MELLANOX_QP, qpn);
-    if (qp && check_uar(mlx4, "QP", qpn,
-                        rdma_get(qp->context, mlx4_qp_context.uar), uar)) {
+    if (qp &&
+        mellanox_check_uar(&mlx4->hca, "QP", qpn,
+                           rdma_get(qp->context, mlx4_qp_context.uar), uar)) {
         if (qp->next_send == MLX4_NEXT_ABSENT) {
             qp->next_send = MLX4_NEXT_UNKNOWN;
         }
@@ -40,14 +28,15 @@ static void ring_send(Mlx4 *mlx4, uint32_t uar, const uint8_t *doorbell)
 
 static void ring_cq(Mlx4 *mlx4, uint32_t uar, const uint8_t *doorbell)
 {
-    uint32_t cqn = rdma_get(doorbell, mlx4_cq_doorbell.cqn);
+    uint32_t cqn = rdma_get(doorbell, mellanox_cq_doorbell.cqn);
     Mlx4Cq *cq;
 
     rdma_trace_doorbell(&mlx4->hca.adapter, "cq-arm", cqn, ldq_be_p(doorbell));
     cq = mellanox_doorbell_target(&mlx4->hca, MELLANOX_CQ, cqn);
-    if (cq && check_uar(mlx4, "CQ", cqn,
-                        rdma_get(cq->context, mlx4_cq_context.uar), uar)) {
-        mlx4_arm_cq(cq, doorbell);
+    if (cq &&
+        mellanox_check_uar(&mlx4->hca, "CQ", cqn,
+                           rdma_get(cq->context, mlx4_cq_context.uar), uar)) {
+        mellanox_cq_arm(&cq->base, &cq->arming, doorbell);
     }
 }
 

@@ -38,28 +38,10 @@ RDMA_LAYOUT(mlx4_error_buffer, 0x40, MLX4_ERROR_BUFFER_FIELDS);
 #define MLX4_SEND_DOORBELL_FIELDS(F) F(qpn, RDMA_BE32(0x00, 31, 8))
 RDMA_LAYOUT(mlx4_send_doorbell, 4, MLX4_SEND_DOORBELL_FIELDS);
 
-#define MLX4_ARM_SOLICITED 1
-#define MLX4_ARM_ANY       2
-
-#define MLX4_CQ_DOORBELL_FIELDS(F)                                             \
-    F(sequence, RDMA_BE32(0x00, 29, 28))                                       \
-    F(command, RDMA_BE32(0x00, 26, 24))                                        \
-    F(cqn, RDMA_BE32(0x00, 23, 0))                                             \
-    F(consumed, RDMA_BE32(0x04, 23, 0))
-RDMA_LAYOUT(mlx4_cq_doorbell, 8, MLX4_CQ_DOORBELL_FIELDS);
-
 #define MLX4_EQ_DOORBELL_FIELDS(F)                                             \
     F(arm, RDMA_BE32(0x00, 31, 31))                                            \
     F(consumed, RDMA_BE32(0x00, 23, 0))
 RDMA_LAYOUT(mlx4_eq_doorbell, 4, MLX4_EQ_DOORBELL_FIELDS);
-
-/* Doorbell records, in host memory */
-
-#define MLX4_CQ_RECORD_FIELDS(F) F(consumed, RDMA_BE32(0x00, 23, 0))
-RDMA_LAYOUT(mlx4_cq_record, 4, MLX4_CQ_RECORD_FIELDS);
-
-#define MLX4_RECEIVE_RECORD_FIELDS(F) F(posted, RDMA_BE32(0x00, 15, 0))
-RDMA_LAYOUT(mlx4_receive_record, 4, MLX4_RECEIVE_RECORD_FIELDS);
 
 /* Work queue entries */
 

@@ -276,7 +276,7 @@ static void describe_tables(MellanoxTable *tables, const uint8_t *in)
         .areas = { context_area(in, mlx4_hca.srqc_base_by_256,
                                 mlx4_srq_context_size),
                    cmpt_area(in, CMPT_SRQ) },
-        .destroy = mlx4_destroy_srq,
+        .destroy = mellanox_destroy_srq,
     };
     tables[MELLANOX_CQ] = (MellanoxTable){
         .count = BIT(rdma_get(in, mlx4_hca.log_cqs)),
@@ -292,20 +292,20 @@ static void describe_tables(MellanoxTable *tables, const uint8_t *in)
         .areas = { context_area(in, mlx4_hca.eqc_base_by_256,
                                 mlx4_eq_context_size),
                    cmpt_area(in, CMPT_EQ) },
-        .destroy = mlx4_destroy_eq,
+        .destroy = mellanox_free_object,
     };
     tables[MELLANOX_MPT] = (MellanoxTable){
         .count = BIT(rdma_get(in, mlx4_hca.log_mpts)),
         .reserved = BIT(LOG_RESERVED_MPTS),
         .areas = { context_area(in, mlx4_hca.dmpt_base, mlx4_mpt_size) },
-        .destroy = mlx4_destroy_mpt,
+        .destroy = mellanox_destroy_mpt,
     };
     tables[MELLANOX_MCG] = (MellanoxTable){
         .count = BIT(rdma_get(in, mlx4_hca.log_mcgs)),
         .areas = { context_area(
             in, mlx4_hca.mcg_base,
             BIT(rdma_get(in, mlx4_hca.log_mcg_entry_size))) },
-        .destroy = mellanox_free_group,
+        .destroy = mellanox_free_object,
     };
 }
 
@@ -324,7 +324,7 @@ static void init_hca(RdmaAdapter *adapter, RdmaCall *call)
     hca->group_hash_size =
         BIT(rdma_get(call->input, mlx4_hca.log_mcg_hash_size));
     adapter->engine.key_index_mask = (hca->tables[MELLANOX_MPT].count - 1)
-                                     << MLX4_KEY_INDEX_SHIFT;
+                                     << MELLANOX_KEY_INDEX_SHIFT;
     adapter->engine.reserved_key =
         mlx4->capabilities & MLX4_CAP_RESERVED_LKEY ? MLX4_RESERVED_LKEY : 0;
     mellanox_open(hca);

@@ -153,8 +153,6 @@ RDMA_LAYOUT(mlx4_config, 0x100, MLX4_CONFIG_FIELDS);
 RDMA_LAYOUT(mlx4_port_config, 0x100, MLX4_PORT_CONFIG_FIELDS);
 
 /* MTUs are coded as in InfiniBand: 1 is 256 bytes, 5 is 4096. */
-#define MLX4_MTU_UNIT 128
-#define MLX4_MTU_256  1
 #define MLX4_MTU_4096 5
 
 #define MLX4_PORT_FIELDS(F)                                                    \

@@ -6,7 +6,7 @@
 #ifndef HW_RDMA_MLX4_H
 #define HW_RDMA_MLX4_H
 
-#include "hw/rdma/mellanox.h"
+#include "hw/rdma/mellanox-objects.h"
 #include "hw/rdma/mlx4/contexts.h"
 #include "hw/rdma/mlx4/entries.h"
 #include "hw/rdma/mlx4/mailboxes.h"
@@ -58,17 +58,6 @@ typedef struct Mlx4Ring {
     uint32_t stride;
 } Mlx4Ring;
 
-/* A QP's send or receive queue, or an SRQ. */
-typedef struct Mlx4WorkQueue {
-    uint32_t offset; /* in the buffer */
-    uint32_t size;   /* 0 if there is none */
-    uint32_t stride;
-    uint32_t fetched;
-    /* Of receives: their doorbell record, and what it last said. */
-    uint64_t record_address;
-    uint16_t posted;
-} Mlx4WorkQueue;
-
 typedef enum Mlx4Lookahead {
     MLX4_NEXT_UNKNOWN,
     MLX4_NEXT_POSTED,
@@ -78,8 +67,8 @@ typedef enum Mlx4Lookahead {
 typedef struct Mlx4Qp {
     RdmaQp base;
     RdmaBuffer buffer;
-    Mlx4WorkQueue send;
-    Mlx4WorkQueue receive;
+    MellanoxWorkQueue send;
+    MellanoxWorkQueue receive;
     Mlx4Lookahead next_send;
     uint8_t context[mlx4_qp_context_size];
 } Mlx4Qp;
@@ -87,7 +76,7 @@ typedef struct Mlx4Qp {
 typedef struct Mlx4Srq {
     RdmaSrq base;
     RdmaBuffer buffer;
-    Mlx4WorkQueue queue;
+    MellanoxWorkQueue queue;
     uint32_t next_index;
     uint8_t context[mlx4_srq_context_size];
 } Mlx4Srq;
@@ -95,8 +84,7 @@ typedef struct Mlx4Srq {
 typedef struct Mlx4Cq {
     RdmaCq base;
     Mlx4Ring ring;
-    int armed_sequence;
-    int fired_sequence;
+    MellanoxArming arming;
     uint8_t context[mlx4_cq_context_size];
 } Mlx4Cq;
 
@@ -112,7 +100,7 @@ typedef struct Mlx4 {
         uint8_t parameters[mlx4_hca_size]; /* from INIT_HCA */
         uint32_t special_qpn;
         /* Each UAR's CQ doorbell, which may be written in halves. */
-        uint8_t cq_doorbells[MLX4_UARS][mlx4_cq_doorbell_size];
+        uint8_t cq_doorbells[MLX4_UARS][mellanox_cq_doorbell_size];
         /* Added to the counts of the live QPs that use each counter. */
         RdmaQpCounters traffic[MLX4_COUNTERS];
         uint8_t diagnostics[mlx4_diagnostics_size];
@@ -151,14 +139,10 @@ bool mlx4_ring_post(Mlx4 *mlx4, const Mlx4Ring *ring, uint32_t index,
                     uint8_t *entry);
 /* The stride that INIT_HCA chose with @large. */
 uint32_t mlx4_ring_stride(Mlx4 *mlx4, RdmaField large);
-/* The free-running count of which the driver gave the low 24 bits. */
-uint32_t mlx4_widen_consumed(uint32_t produced, uint32_t consumed);
 
 /* eq.c */
 extern const RdmaCommand mlx4_eq_commands[];
-void mlx4_destroy_eq(MellanoxHca *hca, void *object);
-void mlx4_post_event(MellanoxHca *hca, uint32_t eqn, const RdmaLayout *layout,
-                     uint8_t *eqe);
+bool mlx4_write_event(MellanoxHca *hca, MellanoxEq *base, uint8_t *eqe);
 void mlx4_update_eq(Mlx4 *mlx4, uint32_t eqn, const uint8_t *doorbell);
 
 /* cq.c */
@@ -169,7 +153,6 @@ void mlx4_destroy_cq(MellanoxHca *hca, void *object);
 bool mlx4_write_completion(RdmaCq *base, const RdmaCompletion *completion);
 uint32_t mlx4_count_consumed(RdmaCq *base);
 void mlx4_notify(RdmaCq *base);
-void mlx4_arm_cq(Mlx4Cq *cq, const uint8_t *doorbell);
 
 /* qp.c */
 extern const RdmaCommand mlx4_qp_commands[];
@@ -177,7 +160,6 @@ void mlx4_destroy_qp(MellanoxHca *hca, void *object);
 
 /* srq.c */
 extern const RdmaCommand mlx4_srq_commands[];
-void mlx4_destroy_srq(MellanoxHca *hca, void *object);
 
 /* send.c */
 RdmaFetch mlx4_fetch_send(RdmaQp *base, RdmaSendRequest *request);
@@ -189,7 +171,6 @@ uint32_t mlx4_count_shared(RdmaSrq *base);
 
 /* mpt.c */
 extern const RdmaCommand mlx4_mpt_commands[];
-void mlx4_destroy_mpt(MellanoxHca *hca, void *object);
 bool mlx4_load_pages(RdmaEngine *engine, RdmaKey *key,
                      const RdmaKeyChange *change, uint64_t count);
 

@@ -6,81 +6,22 @@
 #include "qemu/osdep.h"
 #include "hw/rdma/mlx4/mlx4.h"
 
-#define MIN_PAGE_SHIFT MELLANOX_PAGE_SHIFT
-#define MAX_PAGE_SHIFT 63
-
 typedef struct Mlx4Key {
     RdmaKey base;
     uint8_t mpt[mlx4_mpt_size];
 } Mlx4Key;
 
-static const struct {
-    const RdmaField *field;
-    RdmaAccess right;
-} rights[] = {
-    { &mlx4_mpt.local_read, RDMA_LOCAL_READ },
-    { &mlx4_mpt.local_write, RDMA_LOCAL_WRITE },
-    { &mlx4_mpt.remote_read, RDMA_REMOTE_READ },
-    { &mlx4_mpt.remote_write, RDMA_REMOTE_WRITE },
-    { &mlx4_mpt.remote_atomic, RDMA_REMOTE_ATOMIC },
-    { &mlx4_mpt.bind, RDMA_WINDOW_BIND },
-};
-
-static RdmaKeyKind kind_of(const uint8_t *mpt)
-{
-    if (!rdma_get(mpt, mlx4_mpt.region)) {
-        return RDMA_KEY_WINDOW;
-    }
-    return rdma_get(mpt, mlx4_mpt.physical) ? RDMA_KEY_PHYSICAL
-                                            : RDMA_KEY_PAGED;
-}
-
 static RdmaKey key_of(const uint8_t *mpt)
 {
-    RdmaKey key = {
-        .value = rdma_get(mpt, mlx4_mpt.key_index) << MLX4_KEY_INDEX_SHIFT |
-                 rdma_get(mpt, mlx4_mpt.key_tag),
-        .kind = kind_of(mpt),
-        .pd = rdma_get(mpt, mlx4_mpt.pd),
-        .start = rdma_get(mpt, mlx4_mpt.start),
-        .length = rdma_get(mpt, mlx4_mpt.length),
-        .buffer.list = rdma_get(mpt, mlx4_mpt.mtt_offset),
-        .buffer.page_shift = rdma_get(mpt, mlx4_mpt.page_shift),
-        .registrable = rdma_get(mpt, mlx4_mpt.fast_registration),
-        .binds_to_qp = rdma_get(mpt, mlx4_mpt.binds_to_qp),
-    };
+    RdmaKey key = mellanox_key_parse(mpt);
 
+    key.buffer.list = rdma_get(mpt, mlx4_mpt.mtt_offset);
+    key.buffer.page_shift = rdma_get(mpt, mlx4_mpt.page_shift);
+    key.registrable = rdma_get(mpt, mlx4_mpt.fast_registration);
+    key.binds_to_qp = rdma_get(mpt, mlx4_mpt.binds_to_qp);
     key.free = key.kind == RDMA_KEY_WINDOW ||
                rdma_get(mpt, mlx4_mpt.status) == MLX4_MPT_FREE;
-    for (size_t i = 0; i < ARRAY_SIZE(rights); i++) {
-        key.access |= rdma_flag_if(mpt, *rights[i].field, rights[i].right);
-    }
     return key;
-}
-
-static bool place_pages(Mlx4 *mlx4, RdmaCall *call, RdmaKey *key)
-{
-    RdmaBuffer *buffer = &key->buffer;
-
-    if (!mellanox_check_range(&mlx4->hca, call, "page_shift",
-                              buffer->page_shift, MIN_PAGE_SHIFT,
-                              MAX_PAGE_SHIFT)) {
-        return false;
-    }
-    if (key->length == 0) {
-        return true;
-    }
-    if (key->length - 1 > UINT64_MAX - key->start) {
-        rdma_call_refuse(&mlx4->hca.adapter, call, MELLANOX_BAD_PARAM,
-                         "region 0x%x, of 0x%" PRIx64 " bytes at 0x%" PRIx64
-                         ", wraps around",
-                         key->value, key->length, key->start);
-        return false;
-    }
-    buffer->offset = extract64(key->start, 0, buffer->page_shift);
-    buffer->page_count =
-        ((buffer->offset + key->length - 1) >> buffer->page_shift) + 1;
-    return true;
 }
 
 static bool check_key(Mlx4 *mlx4, RdmaCall *call, RdmaKey *key)
@@ -98,7 +39,7 @@ static bool check_key(Mlx4 *mlx4, RdmaCall *call, RdmaKey *key)
         return false;
     }
     return key->kind == RDMA_KEY_PHYSICAL || key->free ||
-           place_pages(mlx4, call, key);
+           mellanox_key_place_pages(&mlx4->hca, call, key);
 }
 
 static void describe(const Mlx4Key *key, uint8_t *mpt)
@@ -107,7 +48,7 @@ static void describe(const Mlx4Key *key, uint8_t *mpt)
 
     memcpy(mpt, key->mpt, sizeof(key->mpt));
     rdma_set(mpt, mlx4_mpt.status, base->free ? MLX4_MPT_FREE : MLX4_MPT_VALID);
-    rdma_set(mpt, mlx4_mpt.key_index, base->value >> MLX4_KEY_INDEX_SHIFT);
+    rdma_set(mpt, mlx4_mpt.key_index, base->value >> MELLANOX_KEY_INDEX_SHIFT);
     rdma_set(mpt, mlx4_mpt.key_tag, base->value);
     rdma_set(mpt, mlx4_mpt.start, base->start);
     rdma_set(mpt, mlx4_mpt.length, base->length);
@@ -115,15 +56,7 @@ static void describe(const Mlx4Key *key, uint8_t *mpt)
     rdma_set(mpt, mlx4_mpt.window_count, base->window_count);
     rdma_set(mpt, mlx4_mpt.region_key, base->region ? base->region->value : 0);
     rdma_set(mpt, mlx4_mpt.qpn, base->qpn);
-    for (size_t i = 0; i < ARRAY_SIZE(rights); i++) {
-        rdma_set(mpt, *rights[i].field, !!(base->access & rights[i].right));
-    }
-}
-
-static bool names_entry(MellanoxHca *hca, const uint8_t *mpt, uint32_t index)
-{
-    return !((rdma_get(mpt, mlx4_mpt.key_index) ^ index) &
-             (hca->tables[MELLANOX_MPT].count - 1));
+    mellanox_key_describe_rights(base, mpt);
 }
 
 static void add_key(Mlx4 *mlx4, RdmaCall *call, uint32_t index,
@@ -141,19 +74,9 @@ static void add_key(Mlx4 *mlx4, RdmaCall *call, uint32_t index,
 
 static void sw2hw_mpt(RdmaAdapter *adapter, RdmaCall *call)
 {
-    MellanoxHca *hca = mellanox_hca(adapter);
-    uint32_t index = mellanox_number(call);
-
-    if (!mellanox_check_vacant(hca, call, MELLANOX_MPT, index)) {
-        return;
+    if (mellanox_check_new_mpt(mellanox_hca(adapter), call)) {
+        add_key(mlx4_of(adapter), call, mellanox_number(call), call->input);
     }
-    if (!names_entry(hca, call->input, index)) {
-        rdma_call_refuse(adapter, call, MELLANOX_BAD_PARAM,
-                         "key index 0x%" PRIx64 " does not belong in MPT 0x%x",
-                         rdma_get(call->input, mlx4_mpt.key_index), index);
-        return;
-    }
-    add_key(mlx4_of(adapter), call, index, call->input);
 }
 
 static void query_mpt(RdmaAdapter *adapter, RdmaCall *call)
@@ -164,14 +87,6 @@ static void query_mpt(RdmaAdapter *adapter, RdmaCall *call)
     if (key) {
         describe(key, call->output);
     }
-}
-
-void mlx4_destroy_mpt(MellanoxHca *hca, void *object)
-{
-    Mlx4Key *key = object;
-
-    rdma_key_remove(&hca->adapter.engine, &key->base);
-    g_free(key);
 }
 
 /* The entry goes back to ICM, where a driver may edit it. */
@@ -191,7 +106,7 @@ static void hw2sw_mpt(RdmaAdapter *adapter, RdmaCall *call)
         return;
     }
     describe(key, call->output);
-    rdma_set(call->output, mlx4_mpt.status, MLX4_MPT_SOFTWARE);
+    rdma_set(call->output, mlx4_mpt.status, MELLANOX_MPT_SOFTWARE);
     mellanox_icm_write(hca, "MPT",
                        mellanox_context_address(hca, MELLANOX_MPT, index),
                        call->output, mlx4_mpt_size);
@@ -213,7 +128,8 @@ static void reclaim(Mlx4 *mlx4, RdmaCall *call, uint32_t index)
     if (mellanox_icm_is_mapped(hca, address) &&
         mellanox_icm_read(hca, "MPT", address, mpt, sizeof(mpt)) &&
         rdma_get(mpt, mlx4_mpt.status) == MLX4_MPT_VALID &&
-        rdma_get(mpt, mlx4_mpt.region) && names_entry(hca, mpt, index)) {
+        rdma_get(mpt, mlx4_mpt.region) &&
+        mellanox_mpt_belongs(hca, mpt, index)) {
         add_key(mlx4, call, index, mpt);
     }
 }

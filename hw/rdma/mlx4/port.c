@@ -31,7 +31,7 @@ static void query_port(RdmaAdapter *adapter, RdmaCall *call)
     }
     rdma_set(reply, mlx4_port.link_up, port->state != IB_PORT_DOWN);
     rdma_set(reply, mlx4_port.infiniband, true);
-    rdma_set(reply, mlx4_port.mtu, ctz32(model->max_mtu / MLX4_MTU_UNIT));
+    rdma_set(reply, mlx4_port.mtu, ctz32(model->max_mtu / MELLANOX_MTU_UNIT));
     rdma_set(reply, mlx4_port.widths, WIDTHS_1X_4X);
     rdma_set(reply, mlx4_port.log_gids, ctz32(model->guid_count));
     rdma_set(reply, mlx4_port.log_pkeys, ctz32(model->pkey_count));
@@ -65,11 +65,11 @@ static void set_port(RdmaAdapter *adapter, RdmaCall *call)
     port = require_port(adapter, call);
     if (!port ||
         (set_mtu && !mellanox_check_field(hca, call, mlx4_port_settings.mtu,
-                                          MLX4_MTU_256, MLX4_MTU_4096))) {
+                                          MELLANOX_MTU_256, MLX4_MTU_4096))) {
         return;
     }
     if (set_mtu) {
-        port->max_mtu = MLX4_MTU_UNIT
+        port->max_mtu = MELLANOX_MTU_UNIT
                         << rdma_get(settings, mlx4_port_settings.mtu);
     }
     if (rdma_get(settings, mlx4_port_settings.reset_qkey_violations)) {

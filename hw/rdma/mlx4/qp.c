@@ -12,13 +12,8 @@
         MELLANOX_SET_##parameter, &QPC(name)                                   \
     }
 
-/* What a transition can change. RST2INIT_QP sets these and all the rest. */
+/* What a transition can change, besides the fields of mellanox_qp_context. */
 static const MellanoxQpField parameters[] = {
-    PARAMETER(RESPONDER, remote_qpn),
-    PARAMETER(RESPONDER, receive_psn),
-    PARAMETER(RESPONDER, mtu),
-    PARAMETER(RESPONDER, log_max_message),
-    PARAMETER(REQUESTER, send_psn),
     PARAMETER(PATH, dlid),
     PARAMETER(PATH, path_bits),
     PARAMETER(PATH, static_rate),
@@ -33,16 +28,7 @@ static const MellanoxQpField parameters[] = {
     PARAMETER(SCHEDULE_QUEUE, sl),
     PARAMETER(SCHEDULE_QUEUE, schedule_policy),
     PARAMETER(ALTERNATE_PATH, alternate_path),
-    PARAMETER(MIGRATION_STATE, migration_state),
-    PARAMETER(REMOTE_READ, remote_read),
-    PARAMETER(REMOTE_WRITE, remote_write),
-    PARAMETER(REMOTE_ATOMIC, remote_atomic),
     PARAMETER(PKEY_INDEX, pkey_index),
-    PARAMETER(QKEY, qkey),
-    PARAMETER(RNR_TIMER, min_rnr_timer),
-    PARAMETER(READS_OUT, log_reads_out),
-    PARAMETER(READS_IN, log_reads_in),
-    PARAMETER(RETRY_COUNT, retry_count),
     PARAMETER(RNR_RETRY, rnr_retry),
     PARAMETER(ACK_TIMEOUT, ack_timeout),
     PARAMETER(COUNTER, counter),
@@ -70,23 +56,11 @@ static RdmaQpAttributes attributes_of(const RdmaQp *qp, const uint8_t *context)
         .path.hop_limit = rdma_get(context, QPC(hop_limit)),
         .path.flow_label = rdma_get(context, QPC(flow_label)),
         .pkey_index = rdma_get(context, QPC(pkey_index)),
-        .qkey = rdma_get(context, QPC(qkey)),
-        .remote_qpn = rdma_get(context, QPC(remote_qpn)),
-        .mtu = MLX4_MTU_UNIT << rdma_get(context, QPC(mtu)),
-        .max_message = BIT(rdma_get(context, QPC(log_max_message))),
-        .access = rdma_flag_if(context, QPC(remote_read), RDMA_REMOTE_READ) |
-                  rdma_flag_if(context, QPC(remote_write), RDMA_REMOTE_WRITE) |
-                  rdma_flag_if(context, QPC(remote_atomic), RDMA_REMOTE_ATOMIC),
-        .receive_psn = rdma_get(context, QPC(receive_psn)),
-        .send_psn = rdma_get(context, QPC(send_psn)),
-        .max_reads_out = BIT(rdma_get(context, QPC(log_reads_out))),
-        .max_reads_in = BIT(rdma_get(context, QPC(log_reads_in))),
         .ack_timeout = rdma_get(context, QPC(ack_timeout)),
-        .retry_count = rdma_get(context, QPC(retry_count)),
         .rnr_retry = rdma_get(context, QPC(rnr_retry)),
-        .min_rnr_timer = rdma_get(context, QPC(min_rnr_timer)),
     };
 
+    mellanox_qp_parse(context, &attributes);
     rdma_get_bytes(context, QPC(dgid), &attributes.path.dgid);
     return attributes;
 }
@@ -96,18 +70,7 @@ static bool enter_state(Mlx4 *mlx4, RdmaCall *call, Mlx4Qp *qp,
 {
     RdmaQpAttributes attributes = attributes_of(&qp->base, context);
 
-    if (!mellanox_require_port(&mlx4->hca, call, attributes.path.port)) {
-        return false;
-    }
-    attributes.notify_drained =
-        mellanox_in_modifier(call) & MELLANOX_MODIFIER_FLAG;
-    if (!rdma_qp_modify(&qp->base, state, &attributes)) {
-        rdma_call_refuse(&mlx4->hca.adapter, call, MELLANOX_BAD_QP_STATE,
-                         "%s QP 0x%x on port %u cannot go from %s to %s",
-                         rdma_qp_type_name(qp->base.type), qp->base.number,
-                         attributes.path.port,
-                         rdma_qp_state_name(qp->base.state),
-                         rdma_qp_state_name(state));
+    if (!mellanox_qp_enter(&mlx4->hca, call, &qp->base, state, &attributes)) {
         return false;
     }
     memcpy(qp->context, context, sizeof(qp->context));
@@ -133,57 +96,20 @@ static bool choose_special_type(Mlx4 *mlx4, RdmaCall *call, RdmaQp *qp)
 
 static bool choose_type(Mlx4 *mlx4, RdmaCall *call, RdmaQp *qp)
 {
-    unsigned service = rdma_get(call->input, QPC(service));
-
-    switch (service) {
-    case MELLANOX_SERVICE_RC:
-        qp->type = RDMA_QP_RC;
-        return true;
-    case MELLANOX_SERVICE_UC:
-        qp->type = RDMA_QP_UC;
-        return true;
-    case MELLANOX_SERVICE_UD:
-        qp->type = RDMA_QP_UD;
-        return true;
+    switch (rdma_get(call->input, QPC(service))) {
     case MELLANOX_SERVICE_XRC:
         qp->type = RDMA_QP_XRC;
         return mlx4_check_capability(mlx4, call, MLX4_CAP_XRC, "XRC");
     case MELLANOX_SERVICE_MLX:
         return choose_special_type(mlx4, call, qp);
     default:
-        rdma_call_refuse(&mlx4->hca.adapter, call, MELLANOX_BAD_PARAM,
-                         "QP 0x%x has the unknown service type %u", qp->number,
-                         service);
-        return false;
+        return mellanox_qp_choose_type(&mlx4->hca, call, qp);
     }
 }
 
-static RdmaCq *find_cq(MellanoxHca *hca, RdmaCall *call, RdmaField cqn)
-{
-    Mlx4Cq *cq =
-        mellanox_require(hca, call, MELLANOX_CQ, rdma_get(call->input, cqn));
-
-    return cq ? &cq->base : NULL;
-}
-
-static bool find_queues(MellanoxHca *hca, RdmaCall *call, RdmaQp *qp)
-{
-    Mlx4Srq *srq;
-
-    qp->send_cq = find_cq(hca, call, QPC(send_cqn));
-    qp->receive_cq = qp->send_cq ? find_cq(hca, call, QPC(receive_cqn)) : NULL;
-    if (!qp->receive_cq || !rdma_get(call->input, QPC(has_srq))) {
-        return qp->receive_cq;
-    }
-    srq = mellanox_require(hca, call, MELLANOX_SRQ,
-                           rdma_get(call->input, QPC(srqn)));
-    qp->srq = srq ? &srq->base : NULL;
-    return srq;
-}
-
-static bool size_queue(MellanoxHca *hca, RdmaCall *call, Mlx4WorkQueue *queue,
-                       RdmaField log_size, RdmaField log_stride,
-                       uint32_t most_stride)
+static bool size_queue(MellanoxHca *hca, RdmaCall *call,
+                       MellanoxWorkQueue *queue, RdmaField log_size,
+                       RdmaField log_stride, uint32_t most_stride)
 {
     queue->size = BIT(rdma_get(call->input, log_size));
     queue->stride = MELLANOX_SEGMENT_UNIT << rdma_get(call->input, log_stride);
@@ -195,8 +121,8 @@ static bool size_queue(MellanoxHca *hca, RdmaCall *call, Mlx4WorkQueue *queue,
 /* Both queues share one buffer, the one with the larger stride first. */
 static bool place_queues(Mlx4 *mlx4, RdmaCall *call, Mlx4Qp *qp)
 {
-    Mlx4WorkQueue *send = &qp->send;
-    Mlx4WorkQueue *receive = &qp->receive;
+    MellanoxWorkQueue *send = &qp->send;
+    MellanoxWorkQueue *receive = &qp->receive;
     bool receives = !qp->base.srq && qp->base.type != RDMA_QP_XRC;
 
     if (!size_queue(&mlx4->hca, call, send, QPC(sq_log_size),
@@ -233,7 +159,8 @@ static void rst2init_qp(RdmaAdapter *adapter, RdmaCall *call)
     if (!mellanox_check_vacant(hca, call, MELLANOX_QP, qpn) ||
         !mellanox_check_field(hca, call, QPC(uar), 0, MLX4_UARS - 1) ||
         !choose_type(mlx4, call, &qp->base) ||
-        !find_queues(hca, call, &qp->base) || !place_queues(mlx4, call, qp)) {
+        !mellanox_qp_find_queues(hca, call, &qp->base) ||
+        !place_queues(mlx4, call, qp)) {
         return;
     }
     /* A vacant slot means that the engine has no QP of this number. */
@@ -264,20 +191,8 @@ static void modify_qp(RdmaAdapter *adapter, RdmaCall *call)
     memcpy(context, qp->context, sizeof(context));
     if (mellanox_merge_transition(
             hca, call, &qp->base, parameters,
-            rdma_get(call->input, QPC(optional_parameters)), context, &state) &&
-        (state != RDMA_QP_RTR ||
-         mellanox_check_field(hca, call, QPC(mtu), MLX4_MTU_256,
-                              MLX4_MTU_4096))) {
+            rdma_get(call->input, QPC(optional_parameters)), context, &state)) {
         enter_state(mlx4_of(adapter), call, qp, state, context);
-    }
-}
-
-static void fail_qp(RdmaAdapter *adapter, RdmaCall *call)
-{
-    Mlx4Qp *qp = require_qp(adapter, call);
-
-    if (qp) {
-        rdma_qp_modify(&qp->base, RDMA_QP_ERROR, NULL);
     }
 }
 
@@ -301,24 +216,14 @@ static void query_qp(RdmaAdapter *adapter, RdmaCall *call)
     Mlx4Qp *qp = mellanox_lookup(mellanox_hca(adapter), MELLANOX_QP,
                                  mellanox_number(call));
     uint8_t *context = call->output;
-    RdmaQpStatus status;
 
     if (!qp) {
         return;
     }
-    status = rdma_qp_status(&qp->base);
     memcpy(context, qp->context, sizeof(qp->context));
-    rdma_set(context, QPC(optional_parameters), 0);
-    rdma_set(context, QPC(state), mellanox_qp_state(&qp->base));
+    mellanox_qp_describe(&qp->base, context);
     rdma_set(context, QPC(sq_fetched), qp->send.fetched);
     rdma_set(context, QPC(rq_fetched), qp->receive.fetched);
-    if (qp->base.state >= RDMA_QP_RTR) {
-        rdma_set(context, QPC(receive_psn), status.receive_psn);
-    }
-    if (qp->base.state >= RDMA_QP_RTS) {
-        rdma_set(context, QPC(send_psn), status.send_psn);
-        rdma_set(context, QPC(acked_psn), status.unacked_psn - 1);
-    }
 }
 
 static void conf_special_qp(RdmaAdapter *adapter, RdmaCall *call)
@@ -338,23 +243,10 @@ static void conf_special_qp(RdmaAdapter *adapter, RdmaCall *call)
     mlx4_of(adapter)->state.special_qpn = base;
 }
 
-#define TRANSITION(command, function)                                          \
-    {                                                                          \
-        MELLANOX_COMMAND(command, function, MELLANOX_IF_OPEN),                 \
-            .input = &mlx4_qp_context_layout                                   \
-    }
-
 const RdmaCommand mlx4_qp_commands[] = {
-    TRANSITION(RST2INIT_QP, rst2init_qp),
-    TRANSITION(INIT2INIT_QP, modify_qp),
-    TRANSITION(INIT2RTR_QP, modify_qp),
-    TRANSITION(RTR2RTS_QP, modify_qp),
-    TRANSITION(RTS2RTS_QP, modify_qp),
-    TRANSITION(SQERR2RTS_QP, modify_qp),
-    TRANSITION(RTS2SQD_QP, modify_qp),
-    TRANSITION(SQD2SQD_QP, modify_qp),
-    TRANSITION(SQD2RTS_QP, modify_qp),
-    { MELLANOX_COMMAND(2ERR_QP, fail_qp, MELLANOX_IF_OPEN) },
+    { MELLANOX_COMMAND(RST2INIT_QP, rst2init_qp, MELLANOX_IF_OPEN),
+      .input = &mlx4_qp_context_layout },
+    MELLANOX_MODIFY_COMMANDS(modify_qp, mlx4_qp_context_layout),
     { MELLANOX_COMMAND(2RST_QP, reset_qp, MELLANOX_IF_OPEN) },
     { MELLANOX_COMMAND(QUERY_QP, query_qp, MELLANOX_IF_OPEN),
       .output = &mlx4_qp_context_layout },

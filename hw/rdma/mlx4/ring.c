@@ -82,9 +82,3 @@ bool mlx4_ring_post(Mlx4 *mlx4, const Mlx4Ring *ring, uint32_t index,
                                entry_offset(ring, index & (ring->size - 1)),
                                entry, ENTRY_SIZE);
 }
-
-uint32_t mlx4_widen_consumed(uint32_t produced, uint32_t consumed)
-{
-    return produced -
-           ((produced - consumed) & rdma_field_mask(mlx4_cq_record.consumed));
-}

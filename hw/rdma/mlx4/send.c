@@ -172,12 +172,8 @@ static bool parse(Mlx4 *mlx4, MellanoxWqe *wqe)
 
 static bool read_slots(Mlx4Qp *qp, uint32_t index, void *data, size_t size)
 {
-    const Mlx4WorkQueue *queue = &qp->send;
-
     return rdma_buffer_read(qp->base.engine, &qp->buffer,
-                            queue->offset +
-                                (index & (queue->size - 1)) * queue->stride,
-                            data, size);
+                            mellanox_slot_offset(&qp->send, index), data, size);
 }
 
 static Mlx4Lookahead ownership(const Mlx4Qp *qp, uint32_t index,
@@ -194,7 +190,7 @@ static Mlx4Lookahead ownership(const Mlx4Qp *qp, uint32_t index,
  */
 static bool read_wqe(Mlx4Qp *qp, uint8_t *data, size_t *size)
 {
-    Mlx4WorkQueue *queue = &qp->send;
+    MellanoxWorkQueue *queue = &qp->send;
     uint32_t index = queue->fetched;
     bool peek = (index + 1) & (queue->size - 1);
     uint32_t slots = 1;

@@ -32,7 +32,7 @@ static void sw2hw_srq(RdmaAdapter *adapter, RdmaCall *call)
     g_autofree Mlx4Srq *srq = g_new0(Mlx4Srq, 1);
     uint32_t srqn = mellanox_number(call);
 
-    srq->queue = (Mlx4WorkQueue){
+    srq->queue = (MellanoxWorkQueue){
         .size = BIT(rdma_get(context, mlx4_srq_context.log_size)),
         .stride = MELLANOX_SEGMENT_UNIT
                   << rdma_get(context, mlx4_srq_context.log_stride),
@@ -90,14 +90,6 @@ static void arm_srq(RdmaAdapter *adapter, RdmaCall *call)
     }
 }
 
-void mlx4_destroy_srq(MellanoxHca *hca, void *object)
-{
-    Mlx4Srq *srq = object;
-
-    rdma_srq_remove(&srq->base);
-    g_free(srq);
-}
-
 static void hw2sw_srq(RdmaAdapter *adapter, RdmaCall *call)
 {
     Mlx4Srq *srq = require_srq(adapter, call);
@@ -105,16 +97,10 @@ static void hw2sw_srq(RdmaAdapter *adapter, RdmaCall *call)
     if (!srq) {
         return;
     }
-    if (srq->base.users) {
-        rdma_report_rule(&adapter->host, RDMA_RULE_USE_AFTER_TEARDOWN,
-                         RDMA_NO_QP,
-                         "HW2SW_SRQ: %u QPs still receive from SRQ 0x%x",
-                         srq->base.users, srq->base.number);
-    }
     if (call->output_layout) {
         describe(srq, call->output);
     }
-    mellanox_destroy(mellanox_hca(adapter), MELLANOX_SRQ, srq->base.number);
+    mellanox_srq_retire(mellanox_hca(adapter), &srq->base);
 }
 
 static void choose_hw2sw_layouts(RdmaCall *call)

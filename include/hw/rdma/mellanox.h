@@ -10,6 +10,7 @@
 #include "hw/rdma/mellanox-formats.h"
 
 typedef struct MellanoxHca MellanoxHca;
+typedef struct MellanoxEq MellanoxEq;
 
 /* RdmaAdapter.firmware_state */
 typedef enum MellanoxFirmwareState {
@@ -66,11 +67,8 @@ typedef struct MellanoxTable {
 } MellanoxTable;
 
 typedef struct MellanoxFamily {
-    /* Puts @eqe, whose owner bit it may change, on an event queue. */
-    void (*post_event)(MellanoxHca *hca, uint32_t eqn, const RdmaLayout *layout,
-                       uint8_t *eqe);
-    /* Its drivers clear their mailboxes, so stray bits are mistakes. */
-    bool checks_mailboxes;
+    /* Writes entry number eq->produced, and may change its owner bit. */
+    bool (*write_event)(MellanoxHca *hca, MellanoxEq *eq, uint8_t *eqe);
 } MellanoxFamily;
 
 struct MellanoxHca {
@@ -189,6 +187,9 @@ void *mellanox_require(MellanoxHca *hca, RdmaCall *call, MellanoxKind kind,
 /* The object that a doorbell names; NULL after a report. */
 void *mellanox_doorbell_target(MellanoxHca *hca, MellanoxKind kind,
                                uint32_t number);
+/* True if a doorbell rang on the UAR that owns its queue; else reports. */
+bool mellanox_check_uar(MellanoxHca *hca, const char *kind, uint32_t number,
+                        uint32_t owner, uint32_t uar);
 /* True if the number is free and its ICM is mapped; else refuses @call. */
 bool mellanox_check_vacant(MellanoxHca *hca, RdmaCall *call, MellanoxKind kind,
                            uint32_t number);
@@ -196,6 +197,8 @@ void mellanox_insert(MellanoxHca *hca, MellanoxKind kind, uint32_t number,
                      void *object);
 /* Does nothing if there is no such object. */
 void mellanox_destroy(MellanoxHca *hca, MellanoxKind kind, uint32_t number);
+/* For MellanoxTable.destroy, where there is nothing else to undo. */
+void mellanox_free_object(MellanoxHca *hca, void *object);
 
 /* event.c */
 
@@ -226,8 +229,6 @@ extern const RdmaCommand mellanox_multicast_commands[];
 
 /* The table's entry for @gid, as a mellanox_group; or NULL. */
 const uint8_t *mellanox_find_group(MellanoxHca *hca, const IbGid *gid);
-/* For MellanoxTable.destroy. */
-void mellanox_free_group(MellanoxHca *hca, void *group);
 
 /* transition.c */
 
@@ -246,7 +247,6 @@ bool mellanox_merge_transition(MellanoxHca *hca, RdmaCall *call,
                                const RdmaQp *qp, const MellanoxQpField *fields,
                                uint32_t optional, uint8_t *context,
                                RdmaQpState *state);
-MellanoxQpState mellanox_qp_state(const RdmaQp *qp);
 
 /* wqe.c */
 
