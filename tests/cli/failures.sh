@@ -44,8 +44,8 @@ test_boot_failures_are_untested() {
         run --timeout 1 --qemu-arg -S -- true
 }
 
-test_driver_that_finds_no_device() {
-    refused 1 "registered 0 of 1 RDMA devices" \
-        run --append "mlx4_core.log_num_mac=99" -- true
-    has err "Wrong num_mac"
+test_driver_that_does_not_load() {
+    refused 1 "loading the driver failed" \
+        run --append mlx4_core.log_num_mac=99 -- true
+    has err "bad num_mac: 99"
 }
