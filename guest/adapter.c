@@ -129,36 +129,40 @@ void adapter_export_names(void)
     }
 }
 
-/* An Ethernet port is active only while its interface is up. */
-static void start_links(void)
+/* @hardware is ARPHRD_ETHER or ARPHRD_INFINIBAND. */
+static void start_links(int hardware)
 {
     AUTO_GLOB glob_t links = find(DEVICES "/*/device/net/*");
-    AUTO_FREE char *address = setting("rdma-address");
-    const char *first;
 
     for (size_t i = 0; i < links.gl_pathc; i++) {
         const char *name = basename(links.gl_pathv[i]);
         AUTO_FREE char *type = read_text("%s/type", links.gl_pathv[i]);
 
+        if (!type || strtol(type, NULL, 10) != hardware) {
+            continue;
+        }
         /* IPoIB takes its MTU from the subnet manager. */
-        if (type && strtol(type, NULL, 10) == ARPHRD_ETHER) {
+        if (hardware == ARPHRD_ETHER) {
             link_set_mtu(name, ETHERNET_MTU);
         }
         link_up(name);
     }
-    adapter_export_names();
-    first = getenv("RDMASIM_NETDEV");
-    if (first) {
-        link_set_address(first, address);
+}
+
+static void set_address(void)
+{
+    AUTO_FREE char *address = setting("rdma-address");
+    const char *link = getenv("RDMASIM_NETDEV");
+
+    if (link) {
+        link_set_address(link, address);
     }
 }
 
-/* Says what is not ready yet, or returns NULL. */
+/* These two say what is not ready yet, or return NULL. */
 static char *pending_port(void)
 {
     AUTO_GLOB glob_t ports = find(DEVICES "/*/ports/*");
-    const char *link = getenv("RDMASIM_NETDEV");
-    AUTO_FREE char *folder = text("/sys/class/net/%s", link ?: "lo");
 
     for (size_t i = 0; i < ports.gl_pathc; i++) {
         const char *port = ports.gl_pathv[i];
@@ -171,18 +175,26 @@ static char *pending_port(void)
                         port + sizeof(DEVICES), state, physical);
         }
     }
+    return NULL;
+}
+
+static char *pending_link(void)
+{
+    const char *link = getenv("RDMASIM_NETDEV");
+    AUTO_FREE char *folder = text("/sys/class/net/%s", link ?: "lo");
+
     if (link && !file_says(folder, "carrier", "1")) {
         return text("%s has no carrier", link);
     }
     return NULL;
 }
 
-static void wait_for_ports(void)
+static void wait_for(char *(*find_pending)(void))
 {
     double start = 0;
 
     for (;;) {
-        AUTO_FREE char *pending = pending_port();
+        AUTO_FREE char *pending = find_pending();
 
         if (!pending) {
             return;
@@ -191,6 +203,28 @@ static void wait_for_ports(void)
         if (!keep_waiting(&start, PORT_WAIT_SECONDS)) {
             die("after %d s, %s", PORT_WAIT_SECONDS, pending);
         }
+    }
+}
+
+/*
+ * An Ethernet port is active only while its interface is up.  IPoIB is the
+ * other way round: started too early, it backs off for seconds.
+ */
+static void start_ports(bool wait)
+{
+    if (wait) {
+        wait_for_devices();
+    }
+    adapter_export_names();
+    opensm_start();
+    start_links(ARPHRD_ETHER);
+    if (wait) {
+        wait_for(pending_port);
+    }
+    start_links(ARPHRD_INFINIBAND);
+    set_address();
+    if (wait) {
+        wait_for(pending_link);
     }
 }
 
@@ -214,14 +248,7 @@ int up_main(int argc, char **argv)
     modprobe("-a", "load");
     for_each_rxe(add_rxe);
     if (!load_only) {
-        if (wait) {
-            wait_for_devices();
-        }
-        opensm_start();
-        start_links();
-        if (wait) {
-            wait_for_ports();
-        }
+        start_ports(wait);
     }
     if (*rest) {
         execute(rest);
