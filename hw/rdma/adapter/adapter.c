@@ -47,6 +47,7 @@ static void release(RdmaAdapter *adapter)
     rdma_adapter_remove_capabilities(adapter);
     rdma_adapter_close_ports(adapter);
     rdma_engine_destroy(&adapter->engine);
+    rdma_adapter_stop_dma(adapter);
     migrate_del_blocker(&adapter->migration_blocker);
 }
 
@@ -75,6 +76,7 @@ static void realize(PCIDevice *device, Error **errp)
         .key_index_mask = UINT32_MAX,
     };
     rdma_engine_init(&adapter->engine);
+    rdma_adapter_start_dma(adapter);
 
     if (block_migration(adapter, errp) &&
         rdma_adapter_open_ports(adapter, errp) &&

@@ -41,6 +41,8 @@ void rdma_adapter_warn(RdmaAdapter *adapter, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
 
 /* dma.c */
+void rdma_adapter_start_dma(RdmaAdapter *adapter);
+void rdma_adapter_stop_dma(RdmaAdapter *adapter);
 bool rdma_host_dma_read(RdmaHost *host, uint64_t address, void *data,
                         size_t size);
 bool rdma_host_dma_write(RdmaHost *host, uint64_t address, const void *data,

@@ -106,6 +106,9 @@ struct RdmaAdapter {
     Error *migration_blocker;
     unsigned warning_count;
     bool stopping;
+    MemoryListener memory_listener;
+    GSList *windows;
+    struct RdmaRamWindow *last_window;
     MemoryRegion *msix_region;
     bool interrupts_pending;
     DECLARE_BITMAP(pending_vectors, RDMA_MAX_VECTORS);
