@@ -8,6 +8,7 @@ subdir('fabric')
 subdir('switch')
 subdir('verbs')
 subdir('ib')
+subdir('debug')
 
 rdma_device_sources = []
 subdir('adapter')

@@ -15,10 +15,23 @@
 typedef struct RdmaAdapter RdmaAdapter;
 typedef struct RdmaCall RdmaCall;
 
+/* What the "limit" fault can make scarce. */
+typedef enum RdmaResource {
+    RDMA_RESOURCE_NONE,
+    RDMA_RESOURCE_QP,
+    RDMA_RESOURCE_CQ,
+    RDMA_RESOURCE_SRQ,
+    RDMA_RESOURCE_KEY,
+    RDMA_RESOURCE_COUNT,
+} RdmaResource;
+
 typedef struct RdmaCommand {
     uint16_t opcode;
     const char *name;
-    /* Leaves call->status 0, or ends in rdma_call_refuse(). */
+    /*
+     * Leaves call->status 0, or ends in rdma_call_refuse(). The call may be
+     * the user's rather than the guest's, and then lives outside the device.
+     */
     void (*handler)(RdmaAdapter *adapter, RdmaCall *call);
     /* A bit for each RdmaAdapter.firmware_state that allows it; 0 for all. */
     unsigned states;
@@ -26,6 +39,7 @@ typedef struct RdmaCommand {
     const RdmaLayout *output;
     /* Instead, where the call's arguments decide the mailboxes. */
     void (*choose_layouts)(RdmaCall *call);
+    RdmaResource creates;
 } RdmaCommand;
 
 struct RdmaCall {
@@ -56,6 +70,12 @@ typedef struct RdmaFirmware {
     const RdmaNamedValue *states;
     unsigned bad_opcode_status;
     unsigned bad_state_status;
+    /* What injected failures say, unless the user chooses. */
+    unsigned internal_error_status;
+    unsigned exhausted_status;
+
+    /* The QP that a call is about, or RDMA_NO_QP; for trace filters. */
+    uint32_t (*qp_of)(const RdmaCall *call);
 
     /* Fetches call->input from the guest, or refuses the call. */
     void (*load)(RdmaAdapter *adapter, RdmaCall *call);

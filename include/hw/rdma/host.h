@@ -32,6 +32,8 @@ typedef enum RdmaReportKind {
     RDMA_REPORT_DROP,    /* a packet was discarded */
     RDMA_REPORT_RULE,    /* the driver broke a rule */
     RDMA_REPORT_FABRIC,  /* the fabric was lost, or refused us */
+    RDMA_REPORT_FAULT,   /* an injected fault took effect */
+    RDMA_REPORT_KIND_COUNT,
 } RdmaReportKind;
 
 /* Driver behaviour that real firmware would punish silently. */
