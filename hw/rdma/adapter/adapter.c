@@ -44,6 +44,7 @@ static bool block_migration(RdmaAdapter *adapter, Error **errp)
 
 static void release(RdmaAdapter *adapter)
 {
+    rdma_adapter_stop_debugging(adapter);
     rdma_adapter_remove_capabilities(adapter);
     rdma_adapter_close_ports(adapter);
     rdma_engine_destroy(&adapter->engine);
@@ -80,6 +81,7 @@ static void realize(PCIDevice *device, Error **errp)
 
     if (block_migration(adapter, errp) &&
         rdma_adapter_open_ports(adapter, errp) &&
+        rdma_adapter_start_debugging(adapter, errp) &&
         adapter->class->realize(adapter, errp)) {
         rdma_adapter_start_thread(adapter);
     } else {
@@ -91,6 +93,8 @@ static void realize(PCIDevice *device, Error **errp)
 void rdma_adapter_reset(RdmaAdapter *adapter)
 {
     trace_rdma_reset(adapter->name);
+    rdma_trace_state(adapter, "reset", json_object());
+    rdma_adapter_cancel_calls(adapter);
     adapter->class->reset(adapter);
     adapter->firmware_state = 0;
     ib_node_reset(adapter->node);
@@ -119,6 +123,7 @@ static void unrealize(PCIDevice *device)
 static void finalize(Object *object)
 {
     g_free(RDMA_ADAPTER(object)->name);
+    rdma_reasons_clear(&RDMA_ADAPTER(object)->debug.reasons);
 }
 
 static void class_init(ObjectClass *class, void *data)

@@ -1,5 +1,5 @@
 /*
- * The dispatcher of firmware commands.
+ * The dispatcher of firmware commands: checks, traces and faults.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -7,30 +7,33 @@
 #include "hw/rdma/adapter/internal.h"
 #include "trace.h"
 
-static const char *name_of(const RdmaNamedValue *names, unsigned value)
-{
-    while (names->name && names->value != value) {
-        names++;
-    }
-    return names->name ?: "unknown";
-}
+/* What the faults have decided for one call. */
+typedef struct Fate {
+    const RdmaFault *refusal;
+    const RdmaFault *death;
+    bool hangs;
+    bool muted;
+    int64_t delay;
+    const RdmaFault *patches[RDMA_MAX_FAULTS];
+    unsigned patch_count;
+} Fate;
 
-static const RdmaCommand *find_command(const RdmaFirmware *firmware,
-                                       uint16_t opcode)
-{
-    for (const RdmaCommand *const *table = firmware->tables; *table; table++) {
-        for (const RdmaCommand *row = *table; row->name; row++) {
-            if (row->opcode == opcode) {
-                return row;
-            }
-        }
-    }
-    return NULL;
-}
+/* A call whose reply comes late, or never. */
+typedef struct HeldCall {
+    RdmaAdapter *adapter;
+    RdmaCall *call;
+    bool muted;
+    RdmaTimer timer;
+} HeldCall;
 
-static const char *call_name(const RdmaCall *call)
+const char *rdma_call_name(const RdmaCall *call)
 {
     return call->command ? call->command->name : "UNKNOWN";
+}
+
+static const char *status_name(const RdmaAdapter *adapter, unsigned status)
+{
+    return rdma_value_name(adapter->class->firmware->statuses, status);
 }
 
 void rdma_call_refuse(RdmaAdapter *adapter, RdmaCall *call, unsigned status,
@@ -44,21 +47,81 @@ void rdma_call_refuse(RdmaAdapter *adapter, RdmaCall *call, unsigned status,
     va_end(arguments);
     call->status = status;
     rdma_report(&adapter->host, RDMA_REPORT_REFUSED, RDMA_NO_QP,
-                "%s failed with %s (0x%x): %s", call_name(call),
-                name_of(adapter->class->firmware->statuses, status), status,
-                why);
+                "%s failed with %s (0x%x): %s", rdma_call_name(call),
+                status_name(adapter, status), status, why);
 }
 
-static void prepare(RdmaCall *call, const RdmaCommand *command)
+json_t *rdma_call_describe(RdmaAdapter *adapter, const RdmaCall *call,
+                             RdmaSide side)
 {
-    call->command = command;
-    call->status = 0;
-    call->input_layout = command ? command->input : NULL;
-    call->output_layout = command ? command->output : NULL;
-    memset(call->input, 0, sizeof(call->input));
-    memset(call->output, 0, sizeof(call->output));
-    if (command && command->choose_layouts) {
-        command->choose_layouts(call);
+    json_t *arguments =
+        rdma_decode(adapter->class->firmware->arguments, call->arguments);
+
+    if (side == RDMA_REQUEST) {
+        return json_pack("{ss so so so*}", "side", "request", "opcode",
+                         rdma_json_hex(call->opcode), "arguments", arguments,
+                         "input",
+                         call->input_layout
+                             ? rdma_decode(call->input_layout, call->input)
+                             : NULL);
+    }
+    return json_pack("{ss ss so so so*}", "side", "reply", "status",
+                     status_name(adapter, call->status), "code",
+                     rdma_json_hex(call->status), "arguments", arguments,
+                     "output",
+                     call->output_layout && !call->status
+                         ? rdma_decode(call->output_layout, call->output)
+                         : NULL);
+}
+
+static void trace_fields(RdmaAdapter *adapter, const RdmaCall *call,
+                         RdmaSide side)
+{
+    g_autoptr(json_t) members = rdma_call_describe(adapter, call, side);
+    const char *part;
+    json_t *fields;
+
+    json_object_foreach(members, part, fields) {
+        if (json_is_object(fields)) {
+            g_autofree char *text = rdma_format(fields);
+
+            trace_rdma_command_fields(adapter->name, rdma_call_name(call), part,
+                                      text);
+        }
+    }
+}
+
+static void trace_call(RdmaAdapter *adapter, const RdmaCall *call,
+                       RdmaSide side)
+{
+    const RdmaFirmware *firmware = adapter->class->firmware;
+    RdmaControl *control = &adapter->debug.control;
+    RdmaTopic topic = { RDMA_TRACE_COMMAND, RDMA_NO_QP, rdma_call_name(call) };
+    json_t *record;
+
+    if (side == RDMA_REQUEST) {
+        trace_rdma_command(adapter->name, topic.name, call->opcode);
+    } else {
+        trace_rdma_command_done(adapter->name, topic.name,
+                                status_name(adapter, call->status),
+                                call->status);
+    }
+    if (trace_event_get_state_backends(TRACE_RDMA_COMMAND_FIELDS)) {
+        trace_fields(adapter, call, side);
+    }
+    if (!rdma_control_traces(control, RDMA_TRACE_COMMAND)) {
+        return;
+    }
+    if (call->command && firmware->qp_of) {
+        topic.qpn = firmware->qp_of(call);
+    }
+    record = rdma_control_begin(control, &topic);
+    if (record) {
+        json_object_update_new(record, rdma_call_describe(adapter, call, side));
+        if (adapter->debug.asking) {
+            json_object_set_new(record, "from", json_string("user"));
+        }
+        rdma_control_publish(control, record);
     }
 }
 
@@ -74,7 +137,8 @@ static void check(RdmaAdapter *adapter, RdmaCall *call)
                          "opcode 0x%x is not implemented", call->opcode);
     } else if (command->states &&
                !(command->states & BIT(adapter->firmware_state))) {
-        const char *state = name_of(firmware->states, adapter->firmware_state);
+        const char *state =
+            rdma_value_name(firmware->states, adapter->firmware_state);
 
         rdma_report_rule(&adapter->host, RDMA_RULE_WRONG_STATE, RDMA_NO_QP,
                          "%s was issued while the firmware is in state %s",
@@ -84,21 +148,197 @@ static void check(RdmaAdapter *adapter, RdmaCall *call)
     }
 }
 
+static void note_fault(RdmaAdapter *adapter, const RdmaCall *call,
+                       const RdmaFault *fault, Fate *fate)
+{
+    const char *effect;
+
+    switch (fault->action) {
+    case RDMA_FAIL_COMMAND:
+    case RDMA_LIMIT:
+        fate->refusal = fate->refusal ?: fault;
+        return;
+    case RDMA_FIRMWARE_ERROR:
+        fate->death = fault;
+        effect = "meets a fatal firmware error";
+        break;
+    case RDMA_HANG_COMMAND:
+        fate->hangs = true;
+        effect = "will never complete";
+        break;
+    case RDMA_DELAY_COMMAND:
+        fate->delay += fault->duration;
+        effect = "completes late";
+        break;
+    case RDMA_LOSE_INTERRUPT:
+        fate->muted = true;
+        effect = "completes without an interrupt";
+        break;
+    case RDMA_PATCH_REPLY:
+        fate->patches[fate->patch_count++] = fault;
+        effect = "has its reply changed";
+        break;
+    default:
+        rdma_fault_pause_guest(adapter, fault);
+        effect = "pauses the guest";
+    }
+    rdma_fault_report(adapter, fault, "%s %s", rdma_call_name(call), effect);
+}
+
+static void consult_faults(RdmaAdapter *adapter, RdmaCall *call, Fate *fate)
+{
+    RdmaResource resource = call->command->creates;
+    RdmaOccasion occasion = {
+        .site = RDMA_SITE_COMMAND,
+        .firmware = adapter->class->firmware,
+        .call = call,
+        .existing =
+            resource
+                ? g_hash_table_size(rdma_adapter_objects(adapter, resource))
+                : 0,
+    };
+    const RdmaFault *fault;
+    unsigned index = 0;
+
+    while ((fault =
+                rdma_faults_next(&adapter->debug.faults, &occasion, &index))) {
+        note_fault(adapter, call, fault, fate);
+    }
+}
+
+static void finish(RdmaAdapter *adapter, RdmaCall *call, bool muted)
+{
+    trace_call(adapter, call, RDMA_REPLY);
+    adapter->debug.muted = muted;
+    adapter->class->firmware->finish(adapter, call);
+    adapter->debug.muted = false;
+}
+
+static void forget(HeldCall *held)
+{
+    g_queue_remove(&held->adapter->debug.held_calls, held);
+    rdma_timer_destroy(&held->timer);
+    g_free(held);
+}
+
+static void finish_late(RdmaTimer *timer)
+{
+    HeldCall *held = container_of(timer, HeldCall, timer);
+    HeldCall copy = *held;
+
+    forget(held);
+    finish(copy.adapter, copy.call, copy.muted);
+}
+
+static RdmaTimer *hold(RdmaAdapter *adapter, RdmaCall *call, bool muted)
+{
+    HeldCall *held = g_new(HeldCall, 1);
+
+    *held = (HeldCall){ .adapter = adapter, .call = call, .muted = muted };
+    rdma_timer_init(&held->timer, &adapter->host, finish_late);
+    g_queue_push_tail(&adapter->debug.held_calls, held);
+    return &held->timer;
+}
+
+/* A guest may start a new command in the slot of one that it gave up on. */
+static void forget_slot(RdmaAdapter *adapter, const RdmaCall *call)
+{
+    for (GList *item = adapter->debug.held_calls.head; item;
+         item = item->next) {
+        if (((HeldCall *)item->data)->call == call) {
+            forget(item->data);
+            return;
+        }
+    }
+}
+
+void rdma_adapter_cancel_calls(RdmaAdapter *adapter)
+{
+    while (adapter->debug.held_calls.head) {
+        forget(adapter->debug.held_calls.head->data);
+    }
+}
+
+json_t *rdma_adapter_held_calls(RdmaAdapter *adapter)
+{
+    json_t *names = json_array();
+
+    for (GList *item = adapter->debug.held_calls.head; item;
+         item = item->next) {
+        const HeldCall *held = item->data;
+
+        json_array_append_new(names, json_string(rdma_call_name(held->call)));
+    }
+    return names;
+}
+
+static void run_with_faults(RdmaAdapter *adapter, RdmaCall *call)
+{
+    Fate fate = { 0 };
+
+    consult_faults(adapter, call, &fate);
+    if (fate.hangs || fate.death) {
+        hold(adapter, call, false);
+        if (fate.death) {
+            adapter->class->fail(adapter);
+        }
+        return;
+    }
+    if (fate.refusal) {
+        rdma_call_refuse(adapter, call, fate.refusal->status,
+                         "fault %u is '%s'", fate.refusal->id,
+                         fate.refusal->text);
+    } else {
+        call->command->handler(adapter, call);
+    }
+    for (unsigned i = 0; i < fate.patch_count; i++) {
+        g_autoptr(GError) error = NULL;
+
+        if (!rdma_call_assign(adapter->class->firmware, call, RDMA_REPLY,
+                              fate.patches[i]->patches, &error)) {
+            rdma_fault_report(adapter, fate.patches[i], "%s", error->message);
+        }
+    }
+    if (fate.delay) {
+        rdma_timer_start(hold(adapter, call, fate.muted), fate.delay);
+    } else {
+        finish(adapter, call, fate.muted);
+    }
+}
+
 void rdma_call_execute(RdmaAdapter *adapter, RdmaCall *call)
 {
     const RdmaFirmware *firmware = adapter->class->firmware;
 
-    prepare(call, find_command(firmware, call->opcode));
-    trace_rdma_command(adapter->name, call_name(call), call->opcode);
-    check(adapter, call);
-    if (!call->status) {
+    forget_slot(adapter, call);
+    adapter->debug.commands++;
+    rdma_call_prepare(call, rdma_command_by_opcode(firmware, call->opcode));
+    if (call->command) {
         firmware->load(adapter, call);
+    }
+    trace_call(adapter, call, RDMA_REQUEST);
+    if (!call->status) {
+        check(adapter, call);
+    }
+    if (!call->status &&
+        rdma_faults_watch(&adapter->debug.faults, RDMA_SITE_COMMAND)) {
+        run_with_faults(adapter, call);
+        return;
     }
     if (!call->status) {
         call->command->handler(adapter, call);
     }
-    trace_rdma_command_done(adapter->name, call_name(call),
-                            name_of(firmware->statuses, call->status),
-                            call->status);
-    firmware->finish(adapter, call);
+    finish(adapter, call, false);
+}
+
+void rdma_call_execute_for_user(RdmaAdapter *adapter, RdmaCall *call)
+{
+    adapter->debug.asking = true;
+    trace_call(adapter, call, RDMA_REQUEST);
+    check(adapter, call);
+    if (!call->status) {
+        call->command->handler(adapter, call);
+    }
+    trace_call(adapter, call, RDMA_REPLY);
+    adapter->debug.asking = false;
 }

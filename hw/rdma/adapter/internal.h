@@ -40,6 +40,64 @@ void rdma_adapter_report(RdmaHost *host, const RdmaReport *report);
 void rdma_adapter_warn(RdmaAdapter *adapter, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
 
+/* @name is "reset", "port" or the like. Takes over @members. */
+void rdma_trace_state(RdmaAdapter *adapter, const char *name, json_t *members);
+/* @name is "msi-x" or "intx". */
+void rdma_trace_interrupt(RdmaAdapter *adapter, const char *name,
+                          unsigned vector);
+
+/* command.c */
+const char *rdma_call_name(const RdmaCall *call);
+json_t *rdma_call_describe(RdmaAdapter *adapter, const RdmaCall *call,
+                           RdmaSide side);
+/* Of a prepared call. No fault applies, and the guest gets no reply. */
+void rdma_call_execute_for_user(RdmaAdapter *adapter, RdmaCall *call);
+/* The names of the commands that faults have delayed or hung. */
+json_t *rdma_adapter_held_calls(RdmaAdapter *adapter);
+void rdma_adapter_cancel_calls(RdmaAdapter *adapter);
+
+/* ask.c */
+json_t *rdma_adapter_ask(RdmaAdapter *adapter, const char *name,
+                         const GPtrArray *settings, GError **error);
+json_t *rdma_adapter_list_commands(RdmaAdapter *adapter, const char *pattern,
+                                   GError **error);
+
+/* control.c */
+bool rdma_adapter_start_debugging(RdmaAdapter *adapter, Error **errp);
+void rdma_adapter_stop_debugging(RdmaAdapter *adapter);
+
+/* inspect.c */
+/* The first page of the table, or the session's next if @table is NULL. */
+json_t *rdma_adapter_inspect(RdmaAdapter *adapter, RdmaSession *session,
+                             const char *table, GError **error);
+json_t *rdma_describe_fault(const RdmaFault *fault);
+const char *rdma_port_state_name(IbPortState state);
+/* The engine's table of them. */
+GHashTable *rdma_adapter_objects(RdmaAdapter *adapter, RdmaResource resource);
+
+/* faults.c */
+void rdma_adapter_init_faults(RdmaAdapter *adapter);
+void rdma_adapter_destroy_faults(RdmaAdapter *adapter);
+/* All of the faults in @text, or none. Returns a row for each. */
+json_t *rdma_adapter_inject(RdmaAdapter *adapter, const char *text,
+                            bool at_start, GError **error);
+/* The sentence ends in the fault's name. */
+void rdma_fault_report(RdmaAdapter *adapter, const RdmaFault *fault,
+                       const char *format, ...) G_GNUC_PRINTF(3, 4);
+void rdma_fault_pause_guest(RdmaAdapter *adapter, const RdmaFault *fault);
+/* Shows a QP's, CQ's or SRQ's work to the faults that count it. */
+void rdma_fault_count_work(RdmaAdapter *adapter, RdmaSite site,
+                           uint32_t number);
+bool rdma_fault_takes_interrupt(RdmaAdapter *adapter, unsigned vector);
+
+/* link-faults.c */
+void rdma_adapter_init_link_faults(RdmaAdapter *adapter);
+/* To follow any change to the set of faults. */
+void rdma_adapter_update_link_faults(RdmaAdapter *adapter);
+/* @port may be RDMA_FAULT_ANY; @until is 0 for up, or RDMA_NEVER. */
+void rdma_adapter_force_down(RdmaAdapter *adapter, uint64_t port,
+                             int64_t until);
+
 /* dma.c */
 void rdma_adapter_start_dma(RdmaAdapter *adapter);
 void rdma_adapter_stop_dma(RdmaAdapter *adapter);

@@ -3,8 +3,13 @@
 
 rdma_device_sources += files(
   'adapter.c',
+  'ask.c',
   'command.c',
+  'control.c',
   'dma.c',
+  'faults.c',
+  'inspect.c',
+  'link-faults.c',
   'observer.c',
   'pci.c',
   'ports.c',

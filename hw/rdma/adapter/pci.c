@@ -110,8 +110,13 @@ void rdma_adapter_interrupt(RdmaAdapter *adapter, unsigned vector)
 {
     PCIDevice *device = PCI_DEVICE(adapter);
 
+    if (unlikely(adapter->debug.faults.count || adapter->debug.muted) &&
+        rdma_fault_takes_interrupt(adapter, vector)) {
+        return;
+    }
     if (!msix_enabled(device)) {
         trace_rdma_interrupt_intx(adapter->name, true);
+        rdma_trace_interrupt(adapter, "intx", vector);
         pci_irq_assert(device);
     } else if (vector < msix_nr_vectors_allocated(device)) {
         set_bit(vector, adapter->pending_vectors);
@@ -140,6 +145,7 @@ void rdma_adapter_send_interrupts(RdmaAdapter *adapter)
          vector < RDMA_MAX_VECTORS && adapter->msix_region;
          vector = find_next_bit(vectors, RDMA_MAX_VECTORS, vector + 1)) {
         trace_rdma_interrupt_msix(adapter->name, vector);
+        rdma_trace_interrupt(adapter, "msi-x", vector);
         msix_notify(PCI_DEVICE(adapter), vector);
     }
 }

@@ -15,6 +15,10 @@ static void port_changed(void *opaque, IbPort *port, unsigned changes)
 
     trace_rdma_port(adapter->name, port->number, port->state, port->lid,
                     changes);
+    rdma_trace_state(adapter, "port",
+                     json_pack("{si ss so}", "port", port->number, "state",
+                               rdma_port_state_name(port->state), "lid",
+                               rdma_json_hex(port->lid)));
     adapter->class->port_changed(adapter, port, changes);
 }
 

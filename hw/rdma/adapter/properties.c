@@ -25,6 +25,9 @@ static const Property properties[] = {
     DEFINE_PROP_STRING("guid", RdmaAdapter, properties.guid),
     DEFINE_PROP_STRING("fw-version", RdmaAdapter, properties.firmware_version),
     DEFINE_PROP_STRING("caps-off", RdmaAdapter, properties.capabilities_off),
+    DEFINE_PROP_STRING("control", RdmaAdapter, properties.control),
+    DEFINE_PROP_STRING("fault", RdmaAdapter, properties.fault),
+    DEFINE_PROP_BOOL("strict", RdmaAdapter, properties.strict, false),
 };
 
 static const char *const descriptions[][2] = {
@@ -36,6 +39,9 @@ static const char *const descriptions[][2] = {
     { "guid", "node GUID, as 16 hexadecimal digits; random without it" },
     { "fw-version", "firmware version to report, as MAJOR.MINOR.PATCH" },
     { "caps-off", "capabilities to hide, separated by ':'" },
+    { "control", "socket to create for 'rdmasim trace', 'inspect' and others" },
+    { "fault", "faults to inject from the start, separated by '+'" },
+    { "strict", "end QEMU with status 3 when the driver breaks a rule" },
 };
 
 void rdma_adapter_class_add_properties(DeviceClass *class)

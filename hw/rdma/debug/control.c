@@ -5,7 +5,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "hw/rdma/control.h"
-#include "hw/rdma/socket.h"
+#include "hw/rdma/switch/listener.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -17,7 +17,6 @@
 #define BATCH_SIZE (64 * 1024)
 /* Subscribers learn the time this often, so that they can merge adapters. */
 #define TICK         (50 * RDMA_MS)
-#define LISTEN_PAUSE (100 * RDMA_MS)
 
 typedef struct Client {
     RdmaControl *control;
@@ -215,19 +214,11 @@ static void client_ready(RdmaWatch *watch, uint32_t events)
     rdma_task_schedule(&client->task);
 }
 
-static void accept_client(RdmaWatch *listener, uint32_t events)
+static void accept_client(void *opaque, int fd)
 {
-    RdmaControl *control = RDMA_CONTAINER(listener, RdmaControl, listener);
-    int fd = rdma_socket_accept(listener->fd);
-    Client *client;
+    RdmaControl *control = opaque;
+    Client *client = g_new(Client, 1);
 
-    if (fd < 0) {
-        /* Out of descriptors, the listener would stay ready for ever. */
-        rdma_watch_change(listener, 0);
-        rdma_timer_start(&control->listen_again, LISTEN_PAUSE);
-        return;
-    }
-    client = g_new(Client, 1);
     *client = (Client){ .control = control,
                         .watch.fd = fd,
                         .input = g_string_new(NULL),
@@ -241,12 +232,6 @@ static void accept_client(RdmaWatch *listener, uint32_t events)
         send_output(client);
         drop_client(client);
     }
-}
-
-static void listen_again(RdmaTimer *timer)
-{
-    rdma_watch_change(
-        &RDMA_CONTAINER(timer, RdmaControl, listen_again)->listener, EPOLLIN);
 }
 
 static void tick(RdmaTimer *timer)
@@ -313,24 +298,11 @@ void rdma_control_publish(RdmaControl *control, json_t *record)
 bool rdma_control_open(RdmaControl *control, RdmaHost *host, const char *path,
                        RdmaControlHandler *handler, GError **error)
 {
-    int fd = rdma_socket_listen(path, SOCK_STREAM, error);
-
-    if (fd < 0) {
-        return false;
-    }
-    *control = (RdmaControl){ .host = host,
-                              .handler = handler,
-                              .path = g_canonicalize_filename(path, NULL),
-                              .listener.fd = fd };
-    rdma_timer_init(&control->listen_again, host, listen_again);
+    *control = (RdmaControl){ .host = host, .handler = handler };
     rdma_timer_init(&control->tick, host, tick);
-    if (!rdma_watch_start(&control->listener, host, fd, EPOLLIN,
-                          accept_client)) {
-        rdma_reject(error, "cannot watch %s: %s", path, g_strerror(errno));
-        rdma_control_close(control, 0);
-        return false;
-    }
-    return true;
+    control->listener = rdma_listener_new(host, path, SOCK_STREAM,
+                                          accept_client, control, error);
+    return control->listener;
 }
 
 static void say_goodbye(Client *client, int64_t deadline)
@@ -353,7 +325,7 @@ void rdma_control_close(RdmaControl *control, int64_t patience)
 {
     int64_t deadline;
 
-    if (!control->path) {
+    if (!control->listener) {
         return;
     }
     deadline = rdma_now(control->host) + patience;
@@ -365,10 +337,6 @@ void rdma_control_close(RdmaControl *control, int64_t patience)
         }
         drop_client(client);
     }
-    rdma_timer_destroy(&control->listen_again);
     rdma_timer_destroy(&control->tick);
-    rdma_watch_stop(&control->listener);
-    unlink(control->path);
-    close(control->listener.fd);
-    g_clear_pointer(&control->path, g_free);
+    g_clear_pointer(&control->listener, rdma_listener_free);
 }

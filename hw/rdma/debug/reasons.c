@@ -36,7 +36,7 @@ static int compare_times(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-void rdma_reasons_list(const RdmaReasons *reasons, json_t *rows)
+void rdma_reasons_list(const RdmaReasons *reasons, int64_t since, json_t *rows)
 {
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
 
@@ -45,7 +45,7 @@ void rdma_reasons_list(const RdmaReasons *reasons, json_t *rows)
             unsigned slot = (reasons->newest[kind] + i) % RDMA_REASONS_KEPT;
             Entry entry = { kind, &reasons->kept[kind][slot] };
 
-            if (entry.reason->text) {
+            if (entry.reason->text && entry.reason->time >= since) {
                 g_array_append_val(entries, entry);
             }
         }

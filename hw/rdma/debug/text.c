@@ -73,6 +73,19 @@ json_t *rdma_json_bytes(const void *data, size_t size)
     return json_string(digits->str);
 }
 
+json_t *rdma_json_flags(const RdmaNamedValue *names, unsigned flags)
+{
+    json_t *list = NULL;
+
+    for (; names->name; names++) {
+        if (flags & names->value) {
+            list = list ?: json_array();
+            json_array_append_new(list, json_string(names->name));
+        }
+    }
+    return list;
+}
+
 json_t *rdma_json_text(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -134,4 +147,12 @@ void rdma_format_value(GString *out, json_t *value)
     default:
         g_string_append_c(out, '-');
     }
+}
+
+char *rdma_format(json_t *value)
+{
+    GString *text = g_string_new(NULL);
+
+    rdma_format_value(text, value);
+    return g_string_free(text, false);
 }

@@ -8,7 +8,8 @@
 #define HW_RDMA_ADAPTER_H
 
 #include "hw/pci/pci_device.h"
-#include "hw/rdma/command.h"
+#include "hw/rdma/control.h"
+#include "hw/rdma/fault.h"
 #include "hw/rdma/ib.h"
 #include "hw/rdma/switch.h"
 #include "qemu/bitmap.h"
@@ -71,6 +72,14 @@ struct RdmaAdapterClass {
     void (*port_changed)(RdmaAdapter *adapter, IbPort *port, unsigned changes);
     /* Fails as the firmware does on an internal error. */
     void (*fail)(RdmaAdapter *adapter);
+
+    /* For inspection. Adds to @row what the engine cannot know: the rings. */
+    void (*describe_qp)(RdmaQp *qp, json_t *row);
+    /*
+     * Calls rdma_describe_objects() for what else the driver has created and
+     * must destroy, such as event queues.
+     */
+    void (*list_objects)(RdmaAdapter *adapter, json_t *rows);
 };
 
 typedef struct RdmaAdapterProperties {
@@ -81,7 +90,29 @@ typedef struct RdmaAdapterProperties {
     char *guid;
     char *firmware_version;
     char *capabilities_off;
+    char *control;
+    char *fault;
+    bool strict;
 } RdmaAdapterProperties;
+
+/* What tracing, inspection and faults keep. It outlasts resets. */
+typedef struct RdmaDebug {
+    RdmaControl control;
+    Notifier exit;
+    RdmaReasons reasons;
+    uint64_t commands;
+    bool asking; /* the adapter works for the user, not the guest */
+    bool ending; /* for strict=on */
+
+    RdmaFaultSet faults;
+    GQueue held_calls;
+    bool muted; /* interrupts are lost */
+    GArray *doomed;
+    RdmaTask doom_task;
+    RdmaTimer resume_timer;
+    RdmaTimer link_timer;
+    int64_t down_until[IB_MAX_ADAPTER_PORTS]; /* 0 unless forced down */
+} RdmaDebug;
 
 struct RdmaAdapter {
     PCIDevice parent_obj;
@@ -112,6 +143,7 @@ struct RdmaAdapter {
     MemoryRegion *msix_region;
     bool interrupts_pending;
     DECLARE_BITMAP(pending_vectors, RDMA_MAX_VECTORS);
+    RdmaDebug debug;
 };
 
 static inline RdmaAdapter *rdma_engine_adapter(RdmaEngine *engine)
@@ -147,11 +179,14 @@ bool rdma_dma_read(RdmaAdapter *adapter, uint64_t address, void *data,
 bool rdma_dma_write(RdmaAdapter *adapter, uint64_t address, const void *data,
                     size_t size);
 
-/* @queue is a word such as "send", "cq-arm" or "eq". */
+/* @queue is "send" or "receive" for a QP's, else a word such as "cq-arm". */
 void rdma_trace_doorbell(RdmaAdapter *adapter, const char *queue,
                          uint32_t number, uint64_t value);
 /* An event queue entry; decoded by @layout. */
 void rdma_trace_entry(RdmaAdapter *adapter, uint32_t queue,
                       const RdmaLayout *layout, const void *entry);
+/* One row for @count objects, or none for 0. @detail may be NULL. */
+void rdma_describe_objects(json_t *rows, const char *kind, uint64_t count,
+                           const char *detail);
 
 #endif

@@ -9,6 +9,9 @@
 
 #include "hw/rdma/decode.h"
 
+/* What QEMU exits with when strict=on and the driver breaks a rule. */
+#define RDMA_STRICT_STATUS 3
+
 /* trace-filter.c */
 
 typedef enum RdmaTraceKind {
@@ -75,9 +78,7 @@ struct RdmaControl {
     /* private */
     RdmaHost *host;
     RdmaControlHandler *handler;
-    char *path;
-    RdmaWatch listener;
-    RdmaTimer listen_again;
+    struct RdmaListener *listener;
     RdmaTimer tick;
     GQueue clients;
 };
@@ -122,8 +123,8 @@ typedef struct RdmaReasons {
 
 void rdma_reasons_add(RdmaReasons *reasons, int64_t now,
                       const RdmaReport *report);
-/* Appends them to the array @rows, oldest first. */
-void rdma_reasons_list(const RdmaReasons *reasons, json_t *rows);
+/* Appends those from @since on to the array @rows, oldest first. */
+void rdma_reasons_list(const RdmaReasons *reasons, int64_t since, json_t *rows);
 void rdma_reasons_clear(RdmaReasons *reasons);
 
 #endif

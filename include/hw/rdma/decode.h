@@ -31,6 +31,8 @@ bool rdma_value_parse(const RdmaNamedValue *names, const char *what,
 /* Identifiers and fields are strings: JSON's numbers stop short of 64 bits. */
 json_t *rdma_json_hex(uint64_t value);
 json_t *rdma_json_bytes(const void *data, size_t size);
+/* The names of the bits in @flags; NULL if there are none. */
+json_t *rdma_json_flags(const RdmaNamedValue *names, unsigned flags);
 /* Takes any bytes, where Jansson takes only UTF-8. */
 json_t *rdma_json_text(const char *text);
 /* The member's string, or "". */
@@ -38,6 +40,7 @@ const char *rdma_json_member(const json_t *object, const char *key);
 
 /* An object becomes "{a=1 b=0x2}", without the fields that are zero. */
 void rdma_format_value(GString *out, json_t *value);
+char *rdma_format(json_t *value);
 
 /* decode.c */
 

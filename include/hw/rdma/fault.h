@@ -93,6 +93,7 @@ const char *rdma_resource_name(RdmaResource resource);
 typedef struct RdmaOccasion {
     RdmaSite site;
     uint64_t number; /* of the QP, CQ, SRQ or vector; a packet's destination */
+    bool only_by_number; /* "any" does not match it */
     /* A command's. */
     const RdmaFirmware *firmware;
     RdmaCall *call;
