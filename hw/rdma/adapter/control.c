@@ -80,7 +80,7 @@ static json_t *clear(const Request *request)
         }
     }
     if (!id) {
-        rdma_adapter_force_down(request->adapter, RDMA_FAULT_ANY, 0);
+        rdma_adapter_force_down(request->adapter, RDMA_FAULT_ANY, false, 0);
     } else if (!json_array_size(rows)) {
         rdma_reject(request->error, "there is no fault %lld", id);
         return NULL;

@@ -192,13 +192,10 @@ static void act_now(RdmaAdapter *adapter, RdmaFault *fault)
         break;
     case RDMA_LINK_DOWN:
         rdma_fault_report(adapter, fault, "the link goes down");
-        rdma_adapter_force_down(adapter, fault->port,
-                                fault->duration
-                                    ? rdma_now(&adapter->host) + fault->duration
-                                    : RDMA_NEVER);
+        rdma_adapter_force_down(adapter, fault->port, true, fault->duration);
         break;
     case RDMA_LINK_UP:
-        rdma_adapter_force_down(adapter, fault->port, 0);
+        rdma_adapter_force_down(adapter, fault->port, false, 0);
         break;
     default:
         fault->matched = fault->fired = fail_objects(adapter, fault);
@@ -293,9 +290,8 @@ void rdma_adapter_destroy_faults(RdmaAdapter *adapter)
     RdmaDebug *debug = &adapter->debug;
 
     rdma_faults_clear(&debug->faults);
-    rdma_adapter_update_link_faults(adapter);
+    rdma_adapter_destroy_link_faults(adapter);
     rdma_task_cancel(&debug->doom_task);
     rdma_timer_destroy(&debug->resume_timer);
-    rdma_timer_destroy(&debug->link_timer);
     g_clear_pointer(&debug->doomed, g_array_unref);
 }

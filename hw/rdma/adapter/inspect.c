@@ -81,7 +81,7 @@ static void list_ports(RdmaAdapter *adapter, json_t *rows)
                             HEX(port->lid), "sm_lid", HEX(port->sm_lid), "mtu",
                             port->mtu, "guid",
                             json_sprintf("0x%016" PRIx64, port->guids[0]),
-                            "forced_down", adapter->debug.down_until[i] != 0));
+                            "forced_down", adapter->debug.ports[i].down));
     }
 }
 

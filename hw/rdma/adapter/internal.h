@@ -92,11 +92,12 @@ bool rdma_fault_takes_interrupt(RdmaAdapter *adapter, unsigned vector);
 
 /* link-faults.c */
 void rdma_adapter_init_link_faults(RdmaAdapter *adapter);
+void rdma_adapter_destroy_link_faults(RdmaAdapter *adapter);
 /* To follow any change to the set of faults. */
 void rdma_adapter_update_link_faults(RdmaAdapter *adapter);
-/* @port may be RDMA_FAULT_ANY; @until is 0 for up, or RDMA_NEVER. */
-void rdma_adapter_force_down(RdmaAdapter *adapter, uint64_t port,
-                             int64_t until);
+/* @number may be RDMA_FAULT_ANY. After @duration, unless 0, it comes up. */
+void rdma_adapter_force_down(RdmaAdapter *adapter, uint64_t number, bool down,
+                             int64_t duration);
 
 /* dma.c */
 void rdma_adapter_start_dma(RdmaAdapter *adapter);

@@ -7,6 +7,20 @@
 
 #include <fnmatch.h>
 
+/* Byte strings longer than this lose the zeros at their ends. */
+#define WHOLE_BYTES 16
+
+static json_t *decode_bytes(const uint8_t *data, RdmaField field)
+{
+    const uint8_t *bytes = data + field.offset;
+    size_t size = field.size;
+
+    while (size > WHOLE_BYTES && !bytes[size - 1]) {
+        size--;
+    }
+    return rdma_json_bytes(bytes, size);
+}
+
 json_t *rdma_decode(const RdmaLayout *layout, const void *data)
 {
     json_t *fields = json_object();
@@ -16,10 +30,7 @@ json_t *rdma_decode(const RdmaLayout *layout, const void *data)
 
         json_object_set_new(
             fields, field.name,
-            field.kind == RDMA_FIELD_BYTES
-                ? rdma_json_bytes((const uint8_t *)data + field.offset,
-                                  field.size)
-                : rdma_json_hex(rdma_get(data, field)));
+            field.kind == RDMA_FIELD_BYTES ? decode_bytes(data, field) : rdma_json_hex(rdma_get(data, field)));
     }
     return fields;
 }

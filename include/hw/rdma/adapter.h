@@ -95,6 +95,13 @@ typedef struct RdmaAdapterProperties {
     bool strict;
 } RdmaAdapterProperties;
 
+typedef struct RdmaPortFaults {
+    RdmaAdapter *adapter;
+    unsigned number;
+    bool down;
+    RdmaTimer up_timer;
+} RdmaPortFaults;
+
 /* What tracing, inspection and faults keep. It outlasts resets. */
 typedef struct RdmaDebug {
     RdmaControl control;
@@ -110,8 +117,7 @@ typedef struct RdmaDebug {
     GArray *doomed;
     RdmaTask doom_task;
     RdmaTimer resume_timer;
-    RdmaTimer link_timer;
-    int64_t down_until[IB_MAX_ADAPTER_PORTS]; /* 0 unless forced down */
+    RdmaPortFaults ports[IB_MAX_ADAPTER_PORTS];
 } RdmaDebug;
 
 struct RdmaAdapter {
