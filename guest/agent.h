@@ -81,9 +81,14 @@ void opensm_stop(void);
 void opensm_check(void);
 
 /* channel.c */
+/* Waits for the virtio-serial port; -1 if it stays absent or busy. */
+int open_port(const char *name, int seconds);
 int channel_open(void);
 void channel_send(FrameType type, const void *payload, size_t length);
 void *channel_receive(FrameHeader *header);
+
+/* inject.c */
+int inject_main(int argc, char **argv);
 
 /* serve.c */
 _Noreturn void serve(int channel);

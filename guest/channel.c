@@ -11,8 +11,9 @@ enum {
 
 static int port = -1;
 
-int channel_open(void)
+int open_port(const char *name, int seconds)
 {
+    int fd;
     double start = 0;
 
     do {
@@ -21,12 +22,21 @@ int channel_open(void)
         for (size_t i = 0; i < ports.gl_pathc; i++) {
             AUTO_FREE char *path = text("/dev/%s", basename(ports.gl_pathv[i]));
 
-            if (file_says(ports.gl_pathv[i], "name", AGENT_PORT_NAME) &&
-                (port = open(path, O_RDWR | O_CLOEXEC)) >= 0) {
-                return port;
+            if (file_says(ports.gl_pathv[i], "name", name) &&
+                (fd = open(path, O_RDWR | O_CLOEXEC)) >= 0) {
+                return fd;
             }
         }
-    } while (keep_waiting(&start, PORT_WAIT_SECONDS));
+    } while (keep_waiting(&start, seconds));
+    return -1;
+}
+
+int channel_open(void)
+{
+    port = open_port(AGENT_PORT_NAME, PORT_WAIT_SECONDS);
+    if (port >= 0) {
+        return port;
+    }
     die("there is no port to the host; the kernel needs CONFIG_VIRTIO_PCI "
         "and CONFIG_VIRTIO_CONSOLE, built in or with its modules");
 }

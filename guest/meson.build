@@ -7,6 +7,7 @@ executable(
     'adapter.c',
     'boot.c',
     'channel.c',
+    'inject.c',
     'job.c',
     'main.c',
     'network.c',

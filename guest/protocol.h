@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #define AGENT_PORT_NAME  "rdmasim.agent"
+#define FAULT_PORT_NAME  "rdmasim.faults"
 #define ROOT_DISK_SERIAL "rdmasim.root"
 /* Starts the console line with which the agent gives up. */
 #define AGENT_FATAL_PREFIX "rdmasim-agent: "
@@ -33,6 +34,17 @@
 
 /* Of rdmasim-up: the kernel has no driver, so nothing can be tested. */
 #define STATUS_NO_DRIVER 125
+
+/*
+ * On the fault port, a request is a line of a tag and rdmasim-inject's
+ * arguments, between tabs.  Each line of the reply is the tag, a space, one of
+ * these, and text.
+ */
+enum {
+    FAULT_OUTPUT = '>',
+    FAULT_DONE = '.',
+    FAULT_FAILED = '!',
+};
 
 /* Frames on the agent's port: a header, then its payload. */
 typedef enum FrameType {

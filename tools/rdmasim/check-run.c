@@ -54,6 +54,7 @@ static void boot_start(Boot *boot, const Trial *trial)
     GuestOptions *options = &boot->options;
 
     *options = check->options;
+    options->strict = true;
     options->nodes = scenario->nodes;
     options->devices = trial->devices;
     options->append = extend(scenario->append, options->append, NULL);

@@ -23,10 +23,15 @@ typedef struct Subcommand {
 } Subcommand;
 
 int check_main(int argc, char **argv);
+int command_main(int argc, char **argv);
 int fabric_main(int argc, char **argv);
 int image_main(int argc, char **argv);
+int inject_main(int argc, char **argv);
+int inspect_main(int argc, char **argv);
 int qemu_main(int argc, char **argv);
 int run_main(int argc, char **argv);
+int sweep_main(int argc, char **argv);
+int trace_main(int argc, char **argv);
 
 /* Prints one line on standard error, after "rdmasim: ". */
 void cli_message(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -16,7 +16,7 @@ enum {
     SOCKET_POLL_MS = 10,
 };
 
-void node_add_control(Node *node, const Device *device, GString *spec)
+void node_add_control(const Node *node, const Device *device, GString *spec)
 {
     const char *own = device_property(device, "control");
     int index = (int)node->endpoints->len;
@@ -106,18 +106,20 @@ bool cluster_start_tracing(Cluster *cluster, GError **error)
 
 void cluster_stop_tracing(Cluster *cluster)
 {
-    g_clear_pointer(&cluster->tracer, tracer_finish);
-}
+    const TracePrinter *printer = cluster->options->trace_printer;
 
-static int64_t time_of(const json_t *reason)
-{
-    return json_integer_value(json_object_get(reason, "time"));
+    if (cluster->tracer) {
+        g_clear_pointer(&cluster->tracer, tracer_finish);
+        if (fflush(printer->out) != 0 || ferror(printer->out)) {
+            cluster_fail(cluster, "cannot write the trace");
+        }
+    }
 }
 
 static int compare_times(gconstpointer a, gconstpointer b)
 {
-    int64_t first = time_of(*(json_t *const *)a);
-    int64_t second = time_of(*(json_t *const *)b);
+    int64_t first = record_time(*(json_t *const *)a);
+    int64_t second = record_time(*(json_t *const *)b);
 
     return (first > second) - (first < second);
 }
@@ -148,7 +150,8 @@ static char *summarise(const GPtrArray *reasons, int64_t since)
         const char *kind = rdma_json_member(reason, "kind");
         bool floods = g_str_equal(kind, "drop") || g_str_equal(kind, "fault");
 
-        if (time_of(reason) >= since && counts[floods]++ < REASONS_SHOWN / 2) {
+        if (record_time(reason) >= since &&
+            counts[floods]++ < REASONS_SHOWN / 2) {
             g_ptr_array_insert(chosen, 0, reason);
         }
     }
@@ -180,10 +183,10 @@ char *cluster_collect_reasons(Cluster *cluster)
     }
     g_ptr_array_sort(reasons, compare_times);
     for (guint i = 0; i < reasons->len; i++) {
-        g_string_append_printf(
-            log, "%+11.6f",
-            (double)(time_of(reasons->pdata[i]) - cluster->job_start * RDMA_US) /
-                RDMA_SECOND);
+        g_string_append_printf(log, "%+11.6f",
+                               (double)(record_time(reasons->pdata[i]) -
+                                        cluster->job_start * RDMA_US) /
+                                   RDMA_SECOND);
         append_reason(log, reasons->pdata[i]);
     }
     path = run_dir_file(cluster->dir, "reasons.log");

@@ -9,7 +9,7 @@
 #include "node.h"
 
 /* Appends control= and strict= to the specification of a simulated adapter. */
-void node_add_control(Node *node, const Device *device, GString *spec);
+void node_add_control(const Node *node, const Device *device, GString *spec);
 /* Every adapter's Endpoint; the nodes own them. */
 GPtrArray *cluster_endpoints(const Cluster *cluster);
 

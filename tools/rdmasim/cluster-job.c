@@ -94,6 +94,7 @@ bool cluster_run(Cluster *cluster, const Job *job)
 
     g_clear_pointer(&cluster->skip_reason, g_free);
     cluster->job = job;
+    cluster->job_start = g_get_monotonic_time();
     for (guint i = 0; i < count; i++) {
         Node *node = cluster->nodes->pdata[i];
 

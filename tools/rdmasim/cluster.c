@@ -7,7 +7,7 @@
 #include <signal.h>
 
 #include "cli.h"
-#include "node.h"
+#include "cluster-debug.h"
 #include "process.h"
 
 enum {
@@ -315,6 +315,10 @@ bool cluster_start(Cluster *cluster)
     cluster_set_timeout(cluster, options->timeout > 0 || options->gdb
                                      ? options->timeout
                                      : BOOT_TIMEOUT_SECONDS);
+    if (!cluster_start_tracing(cluster, &error)) {
+        cluster_fail(cluster, "%s", error->message);
+        return false;
+    }
     if (!cluster_wait(cluster, NODE_IDLE)) {
         return false;
     }
@@ -350,6 +354,7 @@ static gboolean kill_stragglers(gpointer opaque)
 
 void cluster_stop(Cluster *cluster)
 {
+    g_autofree char *reasons = NULL;
     guint deadline;
 
     if (cluster->stopping) {
@@ -357,6 +362,9 @@ void cluster_stop(Cluster *cluster)
     }
     cluster->stopping = true;
     cluster_set_timeout(cluster, 0);
+    if (!cluster_is_clean(cluster) && !cluster->signal) {
+        reasons = cluster_collect_reasons(cluster);
+    }
     deadline = g_timeout_add_seconds(QUIT_SECONDS, kill_stragglers, cluster);
     for (guint i = 0; i < cluster->nodes->len; i++) {
         node_quit(cluster->nodes->pdata[i]);
@@ -370,11 +378,13 @@ void cluster_stop(Cluster *cluster)
         node_flush_output(node);
     }
     g_source_remove(deadline);
+    cluster_stop_tracing(cluster);
     g_clear_handle_id(&cluster->crash_timer, g_source_remove);
     g_cancellable_cancel(cluster->watches);
     segment_stop(&cluster->fabric);
     segment_stop(&cluster->management);
     blame_crash(cluster);
+    g_string_append(cluster->evidence, reasons ?: "");
 }
 
 void cluster_free(Cluster *cluster)

@@ -51,6 +51,8 @@ typedef struct Cluster {
     bool crashed; /* and the report has had time to arrive */
     bool stopping;
     const Job *job;
+    gint64 job_start; /* of the latest, as g_get_monotonic_time() */
+    struct Tracer *tracer;
     char *skip_reason; /* of the latest job, if it was skipped */
 
     int status;

@@ -15,7 +15,8 @@ enum {
 static const char summary[] =
     "Issues a firmware command, by name or opcode, and prints the status and\n"
     "the reply.  Fields that are not given are zero.  The exit status is 1 if\n"
-    "the firmware refuses.  Without a NAME, lists the commands.\n\n" TARGET_HELP;
+    "the firmware refuses.  Without a NAME, lists the "
+    "commands.\n\n" TARGET_HELP;
 
 /* A part of a call is an object of values, or an array of names. */
 static void print_part(const char *part, json_t *fields)
@@ -138,9 +139,9 @@ int command_main(int argc, char **argv)
         return EXIT_USAGE;
     }
     control = control_open(endpoints->pdata[0], &error);
-    reply = control ? control_ask(control, build_request(argv + 1, listing),
-                                  &error)
-                    : NULL;
+    reply = control
+                ? control_ask(control, build_request(argv + 1, listing), &error)
+                : NULL;
     if (reply && json) {
         print_json(listing ? json_object_get(reply, "rows") : reply);
     } else if (reply && listing) {

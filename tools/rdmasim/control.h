@@ -27,6 +27,12 @@ bool control_read(Control *control);
 /* The next message that has been read whole, or NULL. */
 json_t *control_next(Control *control);
 
+/* Of a trace record or a reason, in nanoseconds of the monotonic clock. */
+static inline int64_t record_time(const json_t *record)
+{
+    return json_integer_value(json_object_get(record, "time"));
+}
+
 /* Takes over @message, and puts the endpoint's label first as "node". */
 json_t *endpoint_label(const Endpoint *endpoint, json_t *message);
 /* Appends the labelled rows of every page of the reply to @rows. */

@@ -49,8 +49,8 @@ static json_t *with_ages(json_t *reasons)
 
     for (size_t i = 0; i < json_array_size(reasons); i++) {
         json_t *reason = json_array_get(reasons, i);
-        double age = (double)(g_get_monotonic_time() * RDMA_US -
-                              json_integer_value(json_object_get(reason, "time")));
+        double age =
+            (double)(g_get_monotonic_time() * RDMA_US - record_time(reason));
 
         json_array_append_new(
             rows, json_pack("{sO* so sO sO sO}", "node",
@@ -71,10 +71,10 @@ static void print_tables(json_t *tables)
     json_t *rows;
 
     json_object_foreach(tables, name, rows) {
-        g_autoptr(json_t) shown = g_str_equal(name, TOPOLOGY) ? topology_rows(rows)
-                                  : g_str_equal(name, "reasons")
-                                      ? with_ages(rows)
-                                      : json_incref(rows);
+        g_autoptr(json_t) shown =
+            g_str_equal(name, TOPOLOGY)    ? topology_rows(rows)
+            : g_str_equal(name, "reasons") ? with_ages(rows)
+                                           : json_incref(rows);
 
         if (json_object_size(tables) > 1 || !json_array_size(shown)) {
             printf("%s%s:%s\n", separator, name,

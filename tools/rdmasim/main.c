@@ -14,6 +14,11 @@ static const Subcommand subcommands[] = {
     { "fabric", fabric_main, "run a switch for QEMUs that you start" },
     { "image", image_main, "build the guests' Debian image" },
     { "qemu", qemu_main, "run the QEMU that has the devices" },
+    { "trace", trace_main, "print what running adapters do" },
+    { "inspect", inspect_main, "show running adapters' queues and fabric" },
+    { "inject", inject_main, "make running adapters fail on purpose" },
+    { "command", command_main, "issue one firmware command" },
+    { "sweep", sweep_main, "fail each command of a driver load in turn" },
 };
 
 static void usage(FILE *out)

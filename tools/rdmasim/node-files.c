@@ -20,7 +20,7 @@ enum {
 
 static const char *const agent_commands[] = {
     "rdmasim-barrier", "rdmasim-coverage", "rdmasim-down",
-    "rdmasim-reboot",  "rdmasim-up",
+    "rdmasim-inject",  "rdmasim-reboot",   "rdmasim-up",
 };
 
 static void add_text(Cpio *cpio, const char *path, const char *text)

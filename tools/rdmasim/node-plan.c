@@ -5,6 +5,7 @@
 
 #include "cli.h"
 #include "node.h"
+#include "target.h"
 
 Node *node_new(Cluster *cluster, int index)
 {
@@ -13,6 +14,7 @@ Node *node_new(Cluster *cluster, int index)
     node->cluster = cluster;
     node->index = index;
     node->devices = node_choose_devices(cluster->options->devices, index);
+    node->endpoints = endpoints_new();
     node->kernel_parts = g_ptr_array_new();
     node->unfinished[0] = g_string_new(NULL);
     node->unfinished[1] = g_string_new(NULL);
@@ -26,6 +28,8 @@ void node_free(Node *node)
     g_clear_pointer(&node->console_stream, stream_free);
     g_clear_pointer(&node->monitor, stream_free);
     g_clear_pointer(&node->messages, stream_free);
+    g_clear_pointer(&node->fault_port, stream_free);
+    g_ptr_array_unref(node->endpoints);
     g_clear_pointer(&node->console, kernel_log_free);
     g_clear_pointer(&node->kernel_log, kernel_log_free);
     g_ptr_array_unref(node->devices);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "node.h"
+#include "cluster-debug.h"
 #include "paths.h"
 #include "qemu.h"
 
@@ -103,6 +103,9 @@ static void add_channels(Builder *b)
     add(b, "-device", "virtio-serial-pci,max_ports=4");
     add(b, "-device",
         "virtserialport,chardev=rdmasim-agent,name=" AGENT_PORT_NAME);
+    add(b, "-chardev", "socket,id=rdmasim-faults,fd=%d", NODE_FD_FAULTS);
+    add(b, "-device",
+        "virtserialport,chardev=rdmasim-faults,name=" FAULT_PORT_NAME);
 }
 
 static void add_gdb(Builder *b)
@@ -172,13 +175,16 @@ static void add_device(Builder *b, unsigned index)
         add_card(b, CARD_FIRST_DEVICE + index, fabric);
         return;
     }
+    if (g_str_has_suffix(spec->str, ",") &&
+        !g_str_has_suffix(spec->str, ",,")) {
+        g_string_truncate(spec, spec->len - 1);
+    }
+    if (device->adapter) {
+        node_add_control(b->node, device, spec);
+    }
     if (device_needs_fabric(device)) {
         g_autofree char *path = qemu_escape(fabric->path);
 
-        if (g_str_has_suffix(spec->str, ",") &&
-            !g_str_has_suffix(spec->str, ",,")) {
-            g_string_truncate(spec, spec->len - 1);
-        }
         g_string_append_printf(spec, ",fabric=%s", path);
     }
     add(b, "-device", "%s", spec->str);
@@ -222,6 +228,10 @@ GPtrArray *node_qemu_command(const Node *node, const char *initramfs,
     }
     if (cluster->options->gdb) {
         add_gdb(&b);
+    }
+    /* The guests start once the trace is being read. */
+    if (cluster->options->trace) {
+        add_flag(&b, "-S");
     }
     return b.argv;
 }

@@ -4,10 +4,12 @@
  */
 
 #include <jansson.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli.h"
-#include "node.h"
+#include "cluster-debug.h"
+#include "hw/rdma/control.h"
 #include "process.h"
 
 enum {
@@ -294,7 +296,11 @@ static void on_qemu_exit(GObject *source, GAsyncResult *result, gpointer opaque)
     stream_drain(node->messages);
     stream_drain(node->console_stream);
     stream_drain(node->agent);
-    if (status != 0) {
+    if (status == W_EXITCODE(RDMA_STRICT_STATUS, 0)) {
+        cluster_fail(node->cluster,
+                     "node%d: the driver broke a rule, and strict is on",
+                     node->index);
+    } else if (status != 0) {
         cluster_fail(node->cluster, "node%d: QEMU %s", node->index, how);
     } else if (!node->cluster->stopping && !node_crash(node)) {
         cluster_fail(node->cluster, "node%d was shut down", node->index);
@@ -302,7 +308,7 @@ static void on_qemu_exit(GObject *source, GAsyncResult *result, gpointer opaque)
     g_clear_object(&node->qemu);
 }
 
-static void ask_monitor(Node *node, const char *command)
+void node_ask_monitor(Node *node, const char *command)
 {
     json_t *request = json_pack("{ss}", "execute", command);
     char *text = json_dumps(request, 0);
@@ -336,6 +342,8 @@ bool node_start(Node *node, GError **error)
     node->console_stream =
         stream_new(launcher, NODE_FD_CONSOLE, on_console, node);
     node->monitor = stream_new(launcher, NODE_FD_MONITOR, on_monitor, node);
+    node->fault_port =
+        stream_new(launcher, NODE_FD_FAULTS, node_on_fault_request, node);
     node->messages = stream_new(launcher, STDERR_FILENO, on_messages, node);
     g_subprocess_launcher_take_stdout_fd(launcher, dup(STDERR_FILENO));
     node->qemu = g_subprocess_launcher_spawnv(
@@ -344,13 +352,13 @@ bool node_start(Node *node, GError **error)
         return false;
     }
     g_subprocess_wait_async(node->qemu, NULL, on_qemu_exit, node);
-    ask_monitor(node, "qmp_capabilities");
+    node_ask_monitor(node, "qmp_capabilities");
     return true;
 }
 
 void node_quit(Node *node)
 {
     if (node->qemu) {
-        ask_monitor(node, "quit");
+        node_ask_monitor(node, "quit");
     }
 }

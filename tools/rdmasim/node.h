@@ -30,6 +30,7 @@ enum {
     NODE_FD_AGENT = 3,
     NODE_FD_CONSOLE,
     NODE_FD_MONITOR,
+    NODE_FD_FAULTS,
     NODE_FD_FIRST_FREE,
 };
 
@@ -48,6 +49,8 @@ struct Node {
     Stream *console_stream;
     Stream *monitor;
     Stream *messages;
+    Stream *fault_port;
+    GPtrArray *endpoints; /* of its simulated adapters */
     KernelLog *console;
     KernelLog *kernel_log;
 
@@ -81,6 +84,7 @@ GPtrArray *node_qemu_command(const Node *node, const char *initramfs,
 
 /* node.c */
 bool node_start(Node *node, GError **error);
+void node_ask_monitor(Node *node, const char *command);
 void node_quit(Node *node);
 void node_send(Node *node, FrameType type, const void *payload, size_t length);
 void node_run(Node *node, const Job *job);

@@ -100,6 +100,11 @@ void stream_write(Stream *stream, const void *data, size_t length)
     }
 }
 
+size_t stream_backlog(const Stream *stream)
+{
+    return stream->output->len;
+}
+
 void stream_drain(Stream *stream)
 {
     for (int i = 0; i < DRAIN_READS && read_once(stream); i++) {

@@ -21,6 +21,7 @@ void stream_free(Stream *stream);
 
 /* Never blocks: what the peer has no room for is queued. */
 void stream_write(Stream *stream, const void *data, size_t length);
+size_t stream_backlog(const Stream *stream);
 
 /* Handles what has already arrived. */
 void stream_drain(Stream *stream);

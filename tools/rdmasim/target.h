@@ -14,7 +14,8 @@
 
 #define TARGET_HELP                                                            \
     "TARGET is NAME[:NODE[:DEVICE]] of a running 'rdmasim run', or the\n"      \
-    "socket of a device's control=.  It may be left out when one run is going."
+    "socket of a device's control=.  It may be left out when one run is "      \
+    "going."
 
 typedef struct Endpoint {
     char *path;  /* of the control socket */

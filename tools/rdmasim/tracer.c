@@ -39,11 +39,6 @@ static int64_t now(void)
     return g_get_monotonic_time() * RDMA_US;
 }
 
-static int64_t time_of(const json_t *record)
-{
-    return json_integer_value(json_object_get(record, "time"));
-}
-
 static void enqueue(Source *source, json_t *record)
 {
     g_queue_push_tail(&source->waiting,
@@ -57,7 +52,7 @@ static void take_messages(Source *source)
     while ((message = control_next(source->control))) {
         const char *kind = rdma_json_member(message, "kind");
 
-        source->time = MAX(source->time, time_of(message));
+        source->time = MAX(source->time, record_time(message));
         source->heard = now();
         source->said_goodbye = g_str_equal(kind, "end");
         if (source->said_goodbye || g_str_equal(kind, "tick")) {
@@ -101,8 +96,8 @@ static Source *earliest_source(const Tracer *tracer, int64_t limit)
         Source *source = tracer->sources->pdata[i];
 
         if (source->waiting.head &&
-            time_of(source->waiting.head->data) <= limit) {
-            limit = time_of(source->waiting.head->data);
+            record_time(source->waiting.head->data) <= limit) {
+            limit = record_time(source->waiting.head->data);
             earliest = source;
         }
     }
@@ -249,7 +244,7 @@ static void append_loss(GString *line, const json_t *record)
 
 static void append_members(GString *line, json_t *record)
 {
-    static const char *const placed[] = { "time", "node", "kind", "name",
+    static const char *const placed[] = { "time", "node",   "kind", "name",
                                           "side", "opcode", "code", NULL };
     const char *text = json_string_value(json_object_get(record, "text"));
     const char *key;
@@ -283,7 +278,8 @@ void trace_print(json_t *record, void *opaque)
     } else {
         g_string_printf(
             line, "%11.6f %s%s%-9s",
-            (double)(time_of(record) - printer->start * RDMA_US) / RDMA_SECOND,
+            (double)(record_time(record) - printer->start * RDMA_US) /
+                RDMA_SECOND,
             node, *node ? " " : "",
             g_str_equal(rdma_json_member(record, "side"), "reply") ? "reply"
                                                                    : kind);

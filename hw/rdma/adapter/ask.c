@@ -51,12 +51,12 @@ json_t *rdma_adapter_ask(RdmaAdapter *adapter, const char *name,
     reply = rdma_call_describe(adapter, call, RDMA_REPLY);
     json_object_del(reply, "side");
     json_object_update_new(
-        reply, json_pack("{ss so so*}", "name", rdma_call_name(call), "reasons",
-                         reasons, "bytes",
-                         json_object_get(reply, "output")
-                             ? rdma_json_bytes(call->output,
-                                               call->output_layout->size)
-                             : NULL));
+        reply,
+        json_pack("{ss so so*}", "name", rdma_call_name(call), "reasons",
+                  reasons, "bytes",
+                  json_object_get(reply, "output")
+                      ? rdma_json_bytes(call->output, call->output_layout->size)
+                      : NULL));
     return reply;
 }
 
@@ -85,12 +85,12 @@ json_t *rdma_adapter_list_commands(RdmaAdapter *adapter, const char *pattern,
         call->opcode = command->opcode;
         rdma_call_prepare(call, command);
         json_array_append_new(
-            rows, json_pack("{so ss s{so so so}}", "opcode",
-                            rdma_json_hex(command->opcode), "name",
-                            command->name, "fields", "arguments",
-                            list_fields(firmware->arguments), "input",
-                            list_fields(call->input_layout), "output",
-                            list_fields(call->output_layout)));
+            rows,
+            json_pack("{so ss s{so so so}}", "opcode",
+                      rdma_json_hex(command->opcode), "name", command->name,
+                      "fields", "arguments", list_fields(firmware->arguments),
+                      "input", list_fields(call->input_layout), "output",
+                      list_fields(call->output_layout)));
     }
     return rows;
 }

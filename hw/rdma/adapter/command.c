@@ -52,18 +52,17 @@ void rdma_call_refuse(RdmaAdapter *adapter, RdmaCall *call, unsigned status,
 }
 
 json_t *rdma_call_describe(RdmaAdapter *adapter, const RdmaCall *call,
-                             RdmaSide side)
+                           RdmaSide side)
 {
     json_t *arguments =
         rdma_decode(adapter->class->firmware->arguments, call->arguments);
 
     if (side == RDMA_REQUEST) {
-        return json_pack("{ss so so so*}", "side", "request", "opcode",
-                         rdma_json_hex(call->opcode), "arguments", arguments,
-                         "input",
-                         call->input_layout
-                             ? rdma_decode(call->input_layout, call->input)
-                             : NULL);
+        return json_pack(
+            "{ss so so so*}", "side", "request", "opcode",
+            rdma_json_hex(call->opcode), "arguments", arguments, "input",
+            call->input_layout ? rdma_decode(call->input_layout, call->input)
+                               : NULL);
     }
     return json_pack("{ss ss so so so*}", "side", "reply", "status",
                      status_name(adapter, call->status), "code",
@@ -192,16 +191,15 @@ static void consult_faults(RdmaAdapter *adapter, RdmaCall *call, Fate *fate)
         .site = RDMA_SITE_COMMAND,
         .firmware = adapter->class->firmware,
         .call = call,
-        .existing =
-            resource
-                ? g_hash_table_size(rdma_adapter_objects(adapter, resource))
-                : 0,
+        .existing = resource ? g_hash_table_size(
+                                   rdma_adapter_objects(adapter, resource))
+                             : 0,
     };
     const RdmaFault *fault;
     unsigned index = 0;
 
-    while ((fault =
-                rdma_faults_next(&adapter->debug.faults, &occasion, &index))) {
+    while (
+        (fault = rdma_faults_next(&adapter->debug.faults, &occasion, &index))) {
         note_fault(adapter, call, fault, fate);
     }
 }

@@ -152,10 +152,8 @@ static json_t *handle(RdmaControl *control, RdmaSession *session,
         { "clear", clear },       { "trace", trace }, { "command", command },
         { "commands", commands },
     };
-    const Request request = {
-        container_of(control, RdmaAdapter, debug.control), session, members,
-        error
-    };
+    const Request request = { container_of(control, RdmaAdapter, debug.control),
+                              session, members, error };
     const char *name = rdma_json_member(members, "request");
     g_autoptr(GString) known = g_string_new(NULL);
 

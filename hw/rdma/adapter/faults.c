@@ -85,7 +85,7 @@ static bool fails_object(RdmaAction action)
 
 static const char *object_noun(RdmaAction action)
 {
-    return action == RDMA_QP_FAULT ? "QP"
+    return action == RDMA_QP_FAULT   ? "QP"
            : action == RDMA_CQ_FAULT ? "CQ"
                                      : "SRQ";
 }

@@ -11,7 +11,8 @@
 
 #define PAGE_ROWS 128
 
-/* Either a row for each of the engine's objects, or one list of bounded size. */
+/* Either a row for each of the engine's objects, or one list of bounded size.
+ */
 typedef struct Table {
     const char *name;
     RdmaResource resource;
@@ -19,8 +20,8 @@ typedef struct Table {
     void (*list)(RdmaAdapter *adapter, json_t *rows);
 } Table;
 
-#define HEX(value)    rdma_json_hex(value)
-#define NUMBER(value) ((json_int_t)(value))
+#define HEX(value)        rdma_json_hex(value)
+#define NUMBER(value)     ((json_int_t)(value))
 #define NUMBER_OF(object) ((object) ? HEX((object)->number) : json_null())
 
 GHashTable *rdma_adapter_objects(RdmaAdapter *adapter, RdmaResource resource)
@@ -62,8 +63,10 @@ static void list_adapter(RdmaAdapter *adapter, json_t *rows)
 const char *rdma_port_state_name(IbPortState state)
 {
     static const RdmaNamedValue names[] = {
-        { "DOWN", IB_PORT_DOWN },   { "INIT", IB_PORT_INIT },
-        { "ARMED", IB_PORT_ARMED }, { "ACTIVE", IB_PORT_ACTIVE },
+        { "DOWN", IB_PORT_DOWN },
+        { "INIT", IB_PORT_INIT },
+        { "ARMED", IB_PORT_ARMED },
+        { "ACTIVE", IB_PORT_ACTIVE },
         { 0 },
     };
 
@@ -76,12 +79,12 @@ static void list_ports(RdmaAdapter *adapter, json_t *rows)
         const IbPort *port = ib_node_port(adapter->node, i + 1);
 
         json_array_append_new(
-            rows, json_pack("{si ss so so si so sb}", "port", port->number,
-                            "state", rdma_port_state_name(port->state), "lid",
-                            HEX(port->lid), "sm_lid", HEX(port->sm_lid), "mtu",
-                            port->mtu, "guid",
-                            json_sprintf("0x%016" PRIx64, port->guids[0]),
-                            "forced_down", adapter->debug.ports[i].down));
+            rows,
+            json_pack("{si ss so so si so sb}", "port", port->number, "state",
+                      rdma_port_state_name(port->state), "lid", HEX(port->lid),
+                      "sm_lid", HEX(port->sm_lid), "mtu", port->mtu, "guid",
+                      json_sprintf("0x%016" PRIx64, port->guids[0]),
+                      "forced_down", adapter->debug.ports[i].down));
     }
 }
 
@@ -104,6 +107,14 @@ static json_t *describe_qp_details(const RdmaQp *qp)
         NUMBER(counters->received_bytes), "retransmissions",
         NUMBER(counters->retransmissions), "rnr_naks",
         NUMBER(counters->rnr_naks));
+}
+
+void rdma_describe_ring(json_t *row, const char *name, uint32_t fetched,
+                        uint32_t size)
+{
+    json_object_set_new(row, name,
+                        size ? json_sprintf("%u/%u", fetched % size, size)
+                             : json_null());
 }
 
 static json_t *describe_qp(RdmaAdapter *adapter, void *object)
@@ -139,7 +150,8 @@ static json_t *describe_cq(RdmaAdapter *adapter, void *object)
 
     return json_pack("{so sI sI sI ss si sb}", "cq", HEX(cq->number), "entries",
                      NUMBER(cq->capacity), "produced", NUMBER(cq->produced),
-                     "consumed", NUMBER(adapter->class->front->count_consumed(cq)), "armed",
+                     "consumed",
+                     NUMBER(adapter->class->front->count_consumed(cq)), "armed",
                      arms[cq->arm], "users", cq->users, "failed", cq->failed);
 }
 
@@ -147,11 +159,10 @@ static json_t *describe_srq(RdmaAdapter *adapter, void *object)
 {
     RdmaSrq *srq = object;
 
-    return json_pack("{so so sI sI si sb}", "srq", HEX(srq->number), "pd",
-                     HEX(srq->pd), "posted",
-                     NUMBER(adapter->class->front->count_shared(srq)), "limit",
-                     NUMBER(srq->limit), "users", srq->users, "failed",
-                     srq->failed);
+    return json_pack(
+        "{so so sI sI si sb}", "srq", HEX(srq->number), "pd", HEX(srq->pd),
+        "posted", NUMBER(adapter->class->front->count_shared(srq)), "limit",
+        NUMBER(srq->limit), "users", srq->users, "failed", srq->failed);
 }
 
 static json_t *describe_key(RdmaAdapter *adapter, void *object)
@@ -179,13 +190,11 @@ static json_t *describe_key(RdmaAdapter *adapter, void *object)
                      rdma_json_flags(rights, key->access));
 }
 
-void rdma_describe_objects(json_t *rows, const char *kind, uint64_t count,
-                           const char *detail)
+void rdma_describe_objects(json_t *rows, const char *kind, uint64_t count)
 {
     if (count) {
-        json_array_append_new(rows, json_pack("{ss sI ss?}", "kind", kind,
-                                              "count", NUMBER(count), "detail",
-                                              detail));
+        json_array_append_new(
+            rows, json_pack("{ss sI}", "kind", kind, "count", NUMBER(count)));
     }
 }
 
@@ -195,7 +204,7 @@ static void list_objects(RdmaAdapter *adapter, json_t *rows)
          resource < RDMA_RESOURCE_COUNT; resource++) {
         rdma_describe_objects(
             rows, rdma_resource_name(resource),
-            g_hash_table_size(rdma_adapter_objects(adapter, resource)), NULL);
+            g_hash_table_size(rdma_adapter_objects(adapter, resource)));
     }
     if (adapter->class->list_objects) {
         adapter->class->list_objects(adapter, rows);

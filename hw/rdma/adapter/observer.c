@@ -262,17 +262,16 @@ static void send_fetched(RdmaQp *qp, const RdmaSendRequest *request)
         (record = begin(adapter, RDMA_TRACE_WQE, qp->number,
                         rdma_opcode_name(request->opcode)))) {
         publish(adapter, record,
-                json_pack("{so so* so* so* so* so* so*}", "wqe",
-                          rdma_json_hex(request->tag), "malformed",
-                          describe_malformed(request->status), "flags",
-                          describe_flags(request->flags), "immediate",
-                          describe_immediate(request->flags, request->immediate),
-                          "target", describe_target(qp, request), "inline",
-                          request->inline_size
-                              ? json_integer(request->inline_size)
-                              : NULL,
-                          "sges",
-                          describe_sges(request->sges, request->sge_count)));
+                json_pack(
+                    "{so so* so* so* so* so* so*}", "wqe",
+                    rdma_json_hex(request->tag), "malformed",
+                    describe_malformed(request->status), "flags",
+                    describe_flags(request->flags), "immediate",
+                    describe_immediate(request->flags, request->immediate),
+                    "target", describe_target(qp, request), "inline",
+                    request->inline_size ? json_integer(request->inline_size)
+                                         : NULL,
+                    "sges", describe_sges(request->sges, request->sge_count)));
     }
     if (rdma_faults_watch(&adapter->debug.faults, RDMA_SITE_SEND_WQE)) {
         rdma_fault_count_work(adapter, RDMA_SITE_SEND_WQE, qp->number);

@@ -16,7 +16,7 @@
 /* More output than this is sent at once, and holds up further requests. */
 #define BATCH_SIZE (64 * 1024)
 /* Subscribers learn the time this often, so that they can merge adapters. */
-#define TICK         (50 * RDMA_MS)
+#define TICK (50 * RDMA_MS)
 
 typedef struct Client {
     RdmaControl *control;
@@ -182,8 +182,8 @@ static void serve(RdmaTask *task)
         drop_client(client);
         return;
     }
-    has_request = request_length(client) ||
-                  client->input->len > RDMA_CONTROL_MAX_REQUEST;
+    has_request =
+        request_length(client) || client->input->len > RDMA_CONTROL_MAX_REQUEST;
     if (client->input_ended && !has_request && !backlog(client) &&
         !client->session.filter) {
         drop_client(client);
@@ -271,12 +271,10 @@ json_t *rdma_control_begin(RdmaControl *control, const RdmaTopic *topic)
     if (!wanted) {
         return NULL;
     }
-    return json_pack("{sI ss ss so*}", "time",
-                     (json_int_t)rdma_now(control->host), "kind",
-                     rdma_trace_kind_name(topic->kind), "name", topic->name,
-                     "qp",
-                     topic->qpn == RDMA_NO_QP ? NULL
-                                              : rdma_json_hex(topic->qpn));
+    return json_pack(
+        "{sI ss ss so*}", "time", (json_int_t)rdma_now(control->host), "kind",
+        rdma_trace_kind_name(topic->kind), "name", topic->name, "qp",
+        topic->qpn == RDMA_NO_QP ? NULL : rdma_json_hex(topic->qpn));
 }
 
 void rdma_control_publish(RdmaControl *control, json_t *record)

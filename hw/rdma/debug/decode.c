@@ -28,9 +28,10 @@ json_t *rdma_decode(const RdmaLayout *layout, const void *data)
     for (size_t i = 0; i < layout->field_count; i++) {
         RdmaField field = layout->fields[i];
 
-        json_object_set_new(
-            fields, field.name,
-            field.kind == RDMA_FIELD_BYTES ? decode_bytes(data, field) : rdma_json_hex(rdma_get(data, field)));
+        json_object_set_new(fields, field.name,
+                            field.kind == RDMA_FIELD_BYTES
+                                ? decode_bytes(data, field)
+                                : rdma_json_hex(rdma_get(data, field)));
     }
     return fields;
 }

@@ -69,9 +69,13 @@ typedef struct Syntax {
 } Syntax;
 
 #define COMMAND_ROW(name, allowed, required)                                   \
-    { name, COMMAND, RDMA_SITE_COMMAND, ON_COMMAND | (allowed), required }
+    {                                                                          \
+        name, COMMAND, RDMA_SITE_COMMAND, ON_COMMAND | (allowed), required     \
+    }
 #define PACKET_ROW(name, required)                                             \
-    { name, NO_SUBJECT, RDMA_SITE_PACKET, ON_PACKET | (required), required }
+    {                                                                          \
+        name, NO_SUBJECT, RDMA_SITE_PACKET, ON_PACKET | (required), required   \
+    }
 
 static const Syntax actions[] = {
     [RDMA_FAIL_COMMAND] = COMMAND_ROW("fail-command", HAS(STATUS), 0),
@@ -102,19 +106,26 @@ static const Syntax actions[] = {
 };
 
 static const RdmaNamedValue resources[] = {
-    { "qps", RDMA_RESOURCE_QP },   { "cqs", RDMA_RESOURCE_CQ },
-    { "srqs", RDMA_RESOURCE_SRQ }, { "regions", RDMA_RESOURCE_KEY },
+    { "qps", RDMA_RESOURCE_QP },
+    { "cqs", RDMA_RESOURCE_CQ },
+    { "srqs", RDMA_RESOURCE_SRQ },
+    { "regions", RDMA_RESOURCE_KEY },
     { 0 },
 };
 
 static const RdmaNamedValue services[] = {
-    { "rc", IB_SERVICE_RC }, { "uc", IB_SERVICE_UC },
-    { "ud", IB_SERVICE_UD }, { "xrc", IB_SERVICE_XRC },
+    { "rc", IB_SERVICE_RC },
+    { "uc", IB_SERVICE_UC },
+    { "ud", IB_SERVICE_UD },
+    { "xrc", IB_SERVICE_XRC },
     { 0 },
 };
 
 static const RdmaNamedValue time_units[] = {
-    { "us", RDMA_US }, { "ms", RDMA_MS }, { "s", RDMA_SECOND }, { 0 },
+    { "us", RDMA_US },
+    { "ms", RDMA_MS },
+    { "s", RDMA_SECOND },
+    { 0 },
 };
 
 typedef struct Parser {
@@ -333,9 +344,9 @@ static const char *missing_subject(const Parser *parser)
     case COMMAND:
         return "a command's name, or 'any'";
     case OPTIONAL_COMMAND:
-        return parser->given & (parser->syntax->site == RDMA_SITE_NOW
-                                    ? ON_COMMAND
-                                    : HAS(IF))
+        return parser->given &
+                       (parser->syntax->site == RDMA_SITE_NOW ? ON_COMMAND
+                                                              : HAS(IF))
                    ? "a command's name to go with its options"
                    : NULL;
     case OBJECT:

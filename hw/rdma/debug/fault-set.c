@@ -63,7 +63,7 @@ static bool matches_command(const RdmaFault *fault,
 static bool matches(const RdmaFault *fault, const RdmaOccasion *occasion)
 {
     if (fault->site != occasion->site ||
- (occasion->only_by_number && fault->number == RDMA_FAULT_ANY)) {
+        (occasion->only_by_number && fault->number == RDMA_FAULT_ANY)) {
         return false;
     }
     if (fault->site == RDMA_SITE_COMMAND) {

@@ -56,11 +56,12 @@ void rdma_reasons_list(const RdmaReasons *reasons, int64_t since, json_t *rows)
         const RdmaReason *reason = entry->reason;
 
         json_array_append_new(
-            rows, json_pack("{sI ss ss* sI so}", "time", (json_int_t)reason->time,
-                            "kind", rdma_report_kind_name(entry->kind), "rule",
-                            reason->rule ? rdma_rule_name(reason->rule) : NULL,
-                            "count", (json_int_t)reason->count, "text",
-                            rdma_json_text(reason->text)));
+            rows,
+            json_pack("{sI ss ss* sI so}", "time", (json_int_t)reason->time,
+                      "kind", rdma_report_kind_name(entry->kind), "rule",
+                      reason->rule ? rdma_rule_name(reason->rule) : NULL,
+                      "count", (json_int_t)reason->count, "text",
+                      rdma_json_text(reason->text)));
     }
 }
 

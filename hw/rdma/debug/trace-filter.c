@@ -35,8 +35,9 @@ static bool add_kind(RdmaTraceFilter *filter, const char *word, GError **error)
     g_autofree char *singular = g_strndup(word, strlen(word) - plural);
     unsigned kind;
 
-    if (!rdma_value_parse(kinds, "filters are command=NAME, qp=NUMBER and "
-                                 "kinds, which",
+    if (!rdma_value_parse(kinds,
+                          "filters are command=NAME, qp=NUMBER and "
+                          "kinds, which",
                           singular, &kind, error)) {
         return false;
     }
@@ -58,8 +59,8 @@ static bool add_word(RdmaTraceFilter *filter, const char *word,
     }
     if (command) {
         g_ptr_array_add(filter->commands, g_strdup(command));
-        found = firmware ? rdma_commands_matching(firmware, command, error)
-                         : NULL;
+        found =
+            firmware ? rdma_commands_matching(firmware, command, error) : NULL;
         return found || !firmware;
     }
     if (!qp) {

@@ -48,7 +48,7 @@ const char *rdma_report_kind_name(RdmaReportKind kind)
     static const char *const names[] = {
         [RDMA_REPORT_REFUSED] = "refused", [RDMA_REPORT_ERROR] = "error",
         [RDMA_REPORT_DROP] = "drop",       [RDMA_REPORT_RULE] = "rule",
-        [RDMA_REPORT_FABRIC] = "fabric", [RDMA_REPORT_FAULT] = "fault",
+        [RDMA_REPORT_FABRIC] = "fabric",   [RDMA_REPORT_FAULT] = "fault",
     };
 
     return names[kind];

@@ -8,6 +8,7 @@ rdma_device_sources += files(
   'firmware.c',
   'hcr.c',
   'icm.c',
+  'inspect.c',
   'mpt.c',
   'multicast.c',
   'port.c',

@@ -187,7 +187,7 @@ static void modify_cq(RdmaAdapter *adapter, RdmaCall *call)
 
 const RdmaCommand mlx4_cq_commands[] = {
     { MELLANOX_COMMAND(SW2HW_CQ, sw2hw_cq, MELLANOX_IF_OPEN),
-      .input = &mlx4_cq_context_layout },
+      .input = &mlx4_cq_context_layout, .creates = RDMA_RESOURCE_CQ },
     { MELLANOX_COMMAND(MODIFY_CQ, modify_cq, MELLANOX_IF_OPEN),
       .input = &mlx4_cq_context_layout },
     { MELLANOX_COMMAND(QUERY_CQ, query_cq, MELLANOX_IF_OPEN),

@@ -110,6 +110,9 @@ static const RdmaFirmware firmware = {
     .states = mellanox_firmware_states,
     .bad_opcode_status = MELLANOX_BAD_OP,
     .bad_state_status = MELLANOX_BAD_SYS_STATE,
+    .internal_error_status = MELLANOX_INTERNAL_ERR,
+    .exhausted_status = MELLANOX_EXCEED_LIM,
+    .qp_of = mellanox_qp_of,
     .load = mellanox_load_call,
     .finish = mellanox_finish_call,
 };
@@ -233,6 +236,14 @@ static void mlx4_fail(RdmaAdapter *adapter)
     mlx4->hca.refuses_commands = true;
 }
 
+static void mlx4_describe_qp(RdmaQp *base, json_t *row)
+{
+    const Mlx4Qp *qp = container_of(base, Mlx4Qp, base);
+
+    rdma_describe_ring(row, "sq", qp->send.fetched, qp->send.size);
+    rdma_describe_ring(row, "rq", qp->receive.fetched, qp->receive.size);
+}
+
 static void mlx4_class_init(ObjectClass *object_class, void *data)
 {
     RdmaAdapterClass *class = RDMA_ADAPTER_CLASS(object_class);
@@ -250,6 +261,8 @@ static void mlx4_class_init(ObjectClass *object_class, void *data)
     class->unrealize = mlx4_unrealize;
     class->port_changed = mlx4_port_changed;
     class->fail = mlx4_fail;
+    class->describe_qp = mlx4_describe_qp;
+    class->list_objects = mellanox_list_objects;
 }
 
 static const TypeInfo mlx4_types[] = {

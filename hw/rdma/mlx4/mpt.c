@@ -170,7 +170,7 @@ bool mlx4_load_pages(RdmaEngine *engine, RdmaKey *base,
 
 const RdmaCommand mlx4_mpt_commands[] = {
     { MELLANOX_COMMAND(SW2HW_MPT, sw2hw_mpt, MELLANOX_IF_OPEN),
-      .input = &mlx4_mpt_layout },
+      .input = &mlx4_mpt_layout, .creates = RDMA_RESOURCE_KEY },
     { MELLANOX_COMMAND(QUERY_MPT, query_mpt, MELLANOX_IF_OPEN),
       .output = &mlx4_mpt_layout },
     { MELLANOX_COMMAND(HW2SW_MPT, hw2sw_mpt, MELLANOX_IF_OPEN),

@@ -245,7 +245,7 @@ static void conf_special_qp(RdmaAdapter *adapter, RdmaCall *call)
 
 const RdmaCommand mlx4_qp_commands[] = {
     { MELLANOX_COMMAND(RST2INIT_QP, rst2init_qp, MELLANOX_IF_OPEN),
-      .input = &mlx4_qp_context_layout },
+      .input = &mlx4_qp_context_layout, .creates = RDMA_RESOURCE_QP },
     MELLANOX_MODIFY_COMMANDS(modify_qp, mlx4_qp_context_layout),
     { MELLANOX_COMMAND(2RST_QP, reset_qp, MELLANOX_IF_OPEN) },
     { MELLANOX_COMMAND(QUERY_QP, query_qp, MELLANOX_IF_OPEN),

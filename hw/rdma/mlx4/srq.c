@@ -111,7 +111,7 @@ static void choose_hw2sw_layouts(RdmaCall *call)
 
 const RdmaCommand mlx4_srq_commands[] = {
     { MELLANOX_COMMAND(SW2HW_SRQ, sw2hw_srq, MELLANOX_IF_OPEN),
-      .input = &mlx4_srq_context_layout },
+      .input = &mlx4_srq_context_layout, .creates = RDMA_RESOURCE_SRQ },
     { MELLANOX_COMMAND(ARM_SRQ, arm_srq, MELLANOX_IF_OPEN) },
     { MELLANOX_COMMAND(QUERY_SRQ, query_srq, MELLANOX_IF_OPEN),
       .output = &mlx4_srq_context_layout },

@@ -191,8 +191,10 @@ void rdma_trace_doorbell(RdmaAdapter *adapter, const char *queue,
 /* An event queue entry; decoded by @layout. */
 void rdma_trace_entry(RdmaAdapter *adapter, uint32_t queue,
                       const RdmaLayout *layout, const void *entry);
-/* One row for @count objects, or none for 0. @detail may be NULL. */
-void rdma_describe_objects(json_t *rows, const char *kind, uint64_t count,
-                           const char *detail);
+/* Shows the next entry that the device will fetch; @size may be 0. */
+void rdma_describe_ring(json_t *row, const char *name, uint32_t fetched,
+                        uint32_t size);
+/* One row for @count objects, or none for 0. */
+void rdma_describe_objects(json_t *rows, const char *kind, uint64_t count);
 
 #endif

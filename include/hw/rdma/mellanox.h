@@ -166,6 +166,11 @@ bool mellanox_icm_write(MellanoxHca *hca, const char *what, uint64_t address,
 void mellanox_read_pages(RdmaEngine *engine, const RdmaBuffer *buffer,
                          uint64_t first, unsigned count, uint64_t *pages);
 
+/* inspect.c: for RdmaFirmware and RdmaAdapterClass. */
+
+uint32_t mellanox_qp_of(const RdmaCall *call);
+void mellanox_list_objects(RdmaAdapter *adapter, json_t *rows);
+
 /* table.c */
 
 void mellanox_open_tables(MellanoxHca *hca);
