@@ -59,6 +59,7 @@ static void run_test(const void *test)
     Rig rig = {
         .switch_side.rig = &rig,
         .port_side.rig = &rig,
+        .recorder_side.rig = &rig,
         .now = RDMA_SECOND,
         .reports = g_string_new(NULL),
         .folder = g_dir_make_tmp("rdmasim-XXXXXX", NULL),
@@ -67,6 +68,7 @@ static void run_test(const void *test)
     rig.path = g_build_filename(rig.folder, "a, b", NULL);
     g_assert_true(rdma_host_init(&rig.switch_side.host, &ops, NULL));
     g_assert_true(rdma_host_init(&rig.port_side.host, &ops, NULL));
+    g_assert_true(rdma_host_init(&rig.recorder_side.host, &ops, NULL));
     rig_start_switch(&rig);
     ((void (*)(Rig *))test)(&rig);
     for (unsigned i = 0; i < RIG_MAX_ENDS; i++) {
@@ -77,6 +79,7 @@ static void run_test(const void *test)
     rig_stop_switch(&rig);
     rdma_host_destroy(&rig.switch_side.host);
     rdma_host_destroy(&rig.port_side.host);
+    rdma_host_destroy(&rig.recorder_side.host);
 
     /* No socket file or descriptor is left behind. */
     g_assert_cmpint(g_rmdir(rig.folder), ==, 0);

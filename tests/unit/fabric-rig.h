@@ -38,6 +38,7 @@ typedef struct End {
 struct Rig {
     RigHost switch_side;
     RigHost port_side;
+    RigHost recorder_side; /* settling leaves it out */
     int64_t now;
     GMutex reports_lock;
     GString *reports;

@@ -5,6 +5,10 @@
 rig = files('rig.c', 'rig-front.c', 'rig-link.c')
 unit_tests = {
   'agent-test': ['fabric-rig.c'],
+  'capture-test': ['fabric-rig.c'],
+  'ethernet-test': ['fabric-rig.c'],
+  'hostile-peer-test': ['fabric-rig.c'],
+  'spoiler-test': ['fabric-rig.c'],
   'port-test': ['fabric-rig.c'],
   'switch-test': ['fabric-rig.c'],
   'engine-property-test': rig,

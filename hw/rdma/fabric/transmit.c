@@ -66,7 +66,6 @@ static bool keep_waiting(RdmaWait *wait)
     if (!rdma_timer_running(&wait->timer)) {
         rdma_timer_start(&wait->timer, RDMA_HEAD_OF_QUEUE_LIFE);
     }
-    wait->port->link.counters->send_waits++;
     return true;
 }
 
@@ -188,9 +187,12 @@ static bool must_wait(RdmaPort *port, unsigned number, size_t size)
         rdma_channel_room(&peer->channel) >= rdma_record_span(size)) {
         peer->wait.expired = false;
     }
-    return !rdma_channel_fits(&peer->channel, size) && !peer->wait.expired &&
-           rdma_channel_await_room(&peer->channel, size) &&
-           keep_waiting(&peer->wait);
+    if (rdma_channel_fits(&peer->channel, size) || peer->wait.expired ||
+        !rdma_channel_await_room(&peer->channel, size)) {
+        return false;
+    }
+    port->link.counters->send_waits++;
+    return keep_waiting(&peer->wait);
 }
 
 static uint8_t *reserve_in_ring(RdmaPort *port, RdmaPeer *peer, size_t size)
