@@ -22,6 +22,7 @@ typedef struct Subcommand {
     const char *summary;
 } Subcommand;
 
+int capture_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int command_main(int argc, char **argv);
 int fabric_main(int argc, char **argv);

@@ -213,7 +213,14 @@ static bool start_segment(Cluster *cluster, Segment *segment, const char *path,
                           unsigned cards, unsigned adapters_on_it,
                           GError **error)
 {
-    if (!adapters_on_it && (cards == 0 || cards == CABLE_ENDS)) {
+    const char *capture =
+        segment == &cluster->fabric ? cluster->options->capture : NULL;
+
+    if (capture && !adapters_on_it && !cards) {
+        return cli_fail(error, "no device is on the run's own fabric; use "
+                               "'rdmasim capture --fabric PATH'");
+    }
+    if (!capture && !adapters_on_it && (cards == 0 || cards == CABLE_ENDS)) {
         return segment_start_cable(segment, error);
     }
     if (!segment_start_switch(segment, path, error)) {
@@ -221,7 +228,7 @@ static bool start_segment(Cluster *cluster, Segment *segment, const char *path,
     }
     g_subprocess_wait_async(segment->process, cluster->watches, on_switch_exit,
                             cluster);
-    return true;
+    return !capture || segment_start_capture(segment, capture, error);
 }
 
 static bool start_networks(Cluster *cluster, GError **error)
@@ -381,7 +388,9 @@ void cluster_stop(Cluster *cluster)
     cluster_stop_tracing(cluster);
     g_clear_handle_id(&cluster->crash_timer, g_source_remove);
     g_cancellable_cancel(cluster->watches);
-    segment_stop(&cluster->fabric);
+    if (!segment_stop(&cluster->fabric)) {
+        cluster_fail(cluster, "the capture is incomplete");
+    }
     segment_stop(&cluster->management);
     blame_crash(cluster);
     g_string_append(cluster->evidence, reasons ?: "");

@@ -232,4 +232,5 @@ void guest_options_clear(GuestOptions *options)
     g_strfreev(options->ignore);
     g_free(options->name);
     g_free(options->memory);
+    g_free(options->capture);
 }

@@ -27,6 +27,7 @@ typedef struct GuestOptions {
     GStrv ignore;
     char *name;
     char *memory;
+    char *capture;
     int cpus;
     double timeout; /* 0 for none */
     gboolean net;

@@ -13,6 +13,7 @@ static const Subcommand subcommands[] = {
     { "check", check_main, "run the guest scenarios and give one verdict" },
     { "fabric", fabric_main, "run a switch for QEMUs that you start" },
     { "image", image_main, "build the guests' Debian image" },
+    { "capture", capture_main, "write packets to a file for Wireshark" },
     { "qemu", qemu_main, "run the QEMU that has the devices" },
     { "trace", trace_main, "print what running adapters do" },
     { "inspect", inspect_main, "show running adapters' queues and fabric" },

@@ -6,6 +6,7 @@ rdmasim = executable(
   files(
     'adapters.c',
     'cache.c',
+    'capture.c',
     'check-plan.c',
     'check-run.c',
     'check.c',

@@ -48,6 +48,8 @@ int run_main(int argc, char **argv)
           "Do not wait for active ports", NULL },
         { "no-load", 0, 0, G_OPTION_ARG_NONE, &options.no_load,
           "Leave the drivers unloaded", NULL },
+        { "capture", 0, 0, G_OPTION_ARG_FILENAME, &options.capture,
+          "Write the fabric's packets for Wireshark", "FILE" },
         { "trace", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK,
           take_trace, "Print what the adapters do", "FILTER" },
         { "trace-json", 0, 0, G_OPTION_ARG_FILENAME, &trace_path,

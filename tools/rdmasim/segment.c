@@ -4,6 +4,8 @@
  */
 
 #include <errno.h>
+#include <fcntl.h>
+#include <glib-unix.h>
 #include <signal.h>
 #include <sys/socket.h>
 
@@ -39,18 +41,56 @@ bool segment_start_cable(Segment *segment, GError **error)
     return true;
 }
 
-void segment_stop(Segment *segment)
+/* Opened here, since a name such as /dev/fd/63 means nothing to a child. */
+bool segment_start_capture(Segment *segment, const char *file, GError **error)
 {
+    g_autoptr(GSubprocessLauncher) launcher =
+        process_launcher(G_SUBPROCESS_FLAGS_NONE);
+    int output = open(file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int ready[2];
+    char byte;
+    bool started;
+
+    if (output < 0) {
+        return cli_fail(error, "cannot write '%s': %s", file,
+                        g_strerror(errno));
+    }
+    g_subprocess_launcher_take_stdout_fd(launcher, output);
+    if (!g_unix_open_pipe(ready, FD_CLOEXEC, error)) {
+        return false;
+    }
+    g_subprocess_launcher_take_fd(launcher, ready[1], 3);
+    segment->capture = g_subprocess_launcher_spawn(
+        launcher, error, path_of_self(), "capture", "--ready-fd=3",
+        "--output=-", "--fabric", segment->path, NULL);
+    g_subprocess_launcher_close(launcher);
+    started =
+        segment->capture && (read(ready[0], &byte, 1) == 1 ||
+                             cli_fail(error, "the capture did not start"));
+    close(ready[0]);
+    return started;
+}
+
+bool segment_stop(Segment *segment)
+{
+    bool captured = true;
+
     if (segment->process) {
         g_subprocess_send_signal(segment->process, SIGTERM);
         g_subprocess_send_signal(segment->process, SIGCONT);
         g_subprocess_wait(segment->process, NULL, NULL);
         g_clear_object(&segment->process);
     }
+    /* It ends with the switch, once it has written everything. */
+    if (segment->capture) {
+        captured = g_subprocess_wait_check(segment->capture, NULL, NULL);
+        g_clear_object(&segment->capture);
+    }
     while (segment->cable_ends) {
         close(segment->cable[--segment->cable_ends]);
     }
     g_clear_pointer(&segment->path, g_free);
+    return captured;
 }
 
 char *segment_netdev(Segment *segment, const char *id,

@@ -12,6 +12,7 @@
 typedef struct Segment {
     char *path; /* of the switch's socket; NULL for a cable */
     GSubprocess *process;
+    GSubprocess *capture;
     int cable[2];
     int cable_ends; /* that no card has taken yet */
 } Segment;
@@ -19,7 +20,10 @@ typedef struct Segment {
 /* Returns once the switch listens. */
 bool segment_start_switch(Segment *segment, const char *path, GError **error);
 bool segment_start_cable(Segment *segment, GError **error);
-void segment_stop(Segment *segment);
+/* Returns once the switch's packets are going to @file. */
+bool segment_start_capture(Segment *segment, const char *file, GError **error);
+/* False if the capture could not be written. */
+bool segment_stop(Segment *segment);
 
 /*
  * The -netdev option that plugs a card in.  An end of a cable goes to

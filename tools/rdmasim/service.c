@@ -5,9 +5,7 @@
  */
 #include <errno.h>
 #include <signal.h>
-#include <sys/signalfd.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "cli.h"
 #include "service.h"
@@ -28,33 +26,38 @@ static void report(RdmaHost *host, const RdmaReport *report)
     }
 }
 
-static void stop(RdmaWatch *watch, uint32_t events)
+static Service *signalled;
+
+static void stop(int number)
 {
-    RDMA_CONTAINER(watch, Service, signals)->stopped = true;
+    int saved = errno;
+
+    if (signalled) {
+        signalled->stopped = true;
+        rdma_host_kick(&signalled->host);
+    }
+    errno = saved;
 }
 
 bool service_init(Service *service, GError **error)
 {
     static const RdmaHostOps ops = { .now = now, .report = report };
-    sigset_t signals;
+    /* A second signal ends a process that is stuck on its output. */
+    const struct sigaction once = { .sa_handler = stop,
+                                    .sa_flags = SA_RESTART | SA_RESETHAND };
 
     if (!rdma_host_init(&service->host, &ops, error)) {
         return false;
     }
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    /* A blocked signal arrives even if it is ignored, as under nohup. */
+    signalled = service;
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+    /* Under nohup it stays ignored. */
     if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
-        signal(SIGHUP, SIG_DFL);
-        sigaddset(&signals, SIGHUP);
+        sigaction(SIGHUP, &once, NULL);
     }
-    sigprocmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
-    return rdma_watch_start(&service->signals, &service->host,
-                            signalfd(-1, &signals, SFD_CLOEXEC), EPOLLIN,
-                            stop) ||
-           cli_fail(error, "cannot watch for signals: %s", g_strerror(errno));
+    return true;
 }
 
 void service_run(Service *service)
@@ -71,7 +74,6 @@ void service_run(Service *service)
 
 void service_destroy(Service *service)
 {
-    rdma_watch_stop(&service->signals);
-    close(service->signals.fd);
+    signalled = NULL;
     rdma_host_destroy(&service->host);
 }

@@ -6,13 +6,15 @@
 #ifndef RDMASIM_SERVICE_H
 #define RDMASIM_SERVICE_H
 
+#include <signal.h>
+
 #include "hw/rdma/host.h"
 
 typedef struct Service {
     RdmaHost host;
     bool show_drops; /* other reports are always shown */
-    bool stopped;    /* by SIGINT, SIGTERM or SIGHUP, or by the owner */
-    RdmaWatch signals;
+    volatile sig_atomic_t
+        stopped; /* by SIGINT, SIGTERM or SIGHUP, or by the owner */
 } Service;
 
 bool service_init(Service *service, GError **error);

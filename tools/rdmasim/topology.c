@@ -10,18 +10,14 @@
 
 static const char *const cable_lists[] = { "ports", "ethernet" };
 
-/* Adds the endpoint's switch unless @seen has its path. */
-static bool add_switch(const Endpoint *endpoint, const json_t *adapter,
-                       json_t *seen, json_t *switches, GError **error)
+/* Adds the adapter's switch unless @seen has its path. */
+static bool add_switch(const json_t *adapter, json_t *seen, json_t *switches,
+                       GError **error)
 {
     const char *path =
         rdma_json_member(json_object_get(adapter, "details"), "fabric");
-    g_autoptr(json_t) request = request_for_table("topology");
     json_t *topology;
 
-    if (!*path) {
-        return endpoint_get_rows(endpoint, request, switches, error);
-    }
     if (json_object_get(seen, path)) {
         return true;
     }
@@ -54,8 +50,7 @@ json_t *topology_fetch(const GPtrArray *endpoints, GError **error)
     for (guint i = 0; i < endpoints->len; i++) {
         const json_t *adapter = json_array_get(adapters, i);
 
-        if (!adapters ||
-            !add_switch(endpoints->pdata[i], adapter, seen, switches, error)) {
+        if (!adapters || !add_switch(adapter, seen, switches, error)) {
             return NULL;
         }
         json_object_set(labels, rdma_json_member(adapter, "guid"),

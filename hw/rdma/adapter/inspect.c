@@ -39,25 +39,23 @@ GHashTable *rdma_adapter_objects(RdmaAdapter *adapter, RdmaResource resource)
 static void list_adapter(RdmaAdapter *adapter, json_t *rows)
 {
     const RdmaFirmwareVersion *version = &adapter->firmware_version;
-    const char *fabric = adapter->properties.fabric;
-    g_autofree char *path =
-        fabric ? g_canonicalize_filename(fabric, NULL) : NULL;
+    g_autofree char *fabric = rdma_adapter_fabric_path(adapter);
+    g_autofree char *path = g_canonicalize_filename(fabric, NULL);
 
     json_array_append_new(
         rows,
-        json_pack("{ss ss so so ss so ss s{sb so?}}", "adapter",
-                  object_get_typename(OBJECT(adapter)), "model",
-                  adapter->model->name, "guid",
-                  json_sprintf("0x%016" PRIx64, adapter->guid), "firmware",
-                  json_sprintf("%u.%u.%u", version->major, version->minor,
-                               version->patch),
-                  "state",
-                  rdma_value_name(adapter->class->firmware->states,
-                                  adapter->firmware_state),
-                  "unanswered", rdma_adapter_held_calls(adapter), "guest",
-                  runstate_is_running() ? "running" : "stopped", "details",
-                  "strict", adapter->properties.strict, "fabric",
-                  path ? rdma_json_text(path) : NULL));
+        json_pack(
+            "{ss ss so so ss so ss s{sb so}}", "adapter",
+            object_get_typename(OBJECT(adapter)), "model", adapter->model->name,
+            "guid", json_sprintf("0x%016" PRIx64, adapter->guid), "firmware",
+            json_sprintf("%u.%u.%u", version->major, version->minor,
+                         version->patch),
+            "state",
+            rdma_value_name(adapter->class->firmware->states,
+                            adapter->firmware_state),
+            "unanswered", rdma_adapter_held_calls(adapter), "guest",
+            runstate_is_running() ? "running" : "stopped", "details", "strict",
+            adapter->properties.strict, "fabric", rdma_json_text(path)));
 }
 
 const char *rdma_port_state_name(IbPortState state)
@@ -272,14 +270,6 @@ static void list_reasons(RdmaAdapter *adapter, json_t *rows)
     rdma_reasons_list(&adapter->debug.reasons, 0, rows);
 }
 
-/* Of the adapter's private switch; a fabric is asked directly. */
-static void list_topology(RdmaAdapter *adapter, json_t *rows)
-{
-    if (adapter->own_switch) {
-        json_array_append_new(rows, rdma_switch_topology(adapter->own_switch));
-    }
-}
-
 static const Table tables[] = {
     { "adapter", .list = list_adapter },
     { "ports", .list = list_ports },
@@ -291,7 +281,6 @@ static const Table tables[] = {
     { "counters", .list = list_counters },
     { "faults", .list = list_faults },
     { "reasons", .list = list_reasons },
-    { "topology", .list = list_topology },
 };
 
 static int compare_descending(const void *a, const void *b)

@@ -25,6 +25,8 @@ void rdma_adapter_write_config(PCIDevice *device, uint32_t address,
 void rdma_adapter_remove_capabilities(RdmaAdapter *adapter);
 
 /* ports.c */
+/* Where tools find its switch, private or not. Needs fabric= or control=. */
+char *rdma_adapter_fabric_path(const RdmaAdapter *adapter);
 bool rdma_adapter_open_ports(RdmaAdapter *adapter, Error **errp);
 void rdma_adapter_close_ports(RdmaAdapter *adapter);
 

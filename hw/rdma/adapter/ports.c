@@ -7,6 +7,7 @@
 #include "hw/rdma/adapter/internal.h"
 #include "hw/rdma/spoiler.h"
 #include "qapi/error.h"
+#include "system/system.h"
 #include "trace.h"
 
 static void port_changed(void *opaque, IbPort *port, unsigned changes)
@@ -59,10 +60,43 @@ static RdmaLink *join(RdmaAdapter *adapter, const IbPort *port, GError **error)
                             &identity, error);
 }
 
+char *rdma_adapter_fabric_path(const RdmaAdapter *adapter)
+{
+    return g_strdup(adapter->properties.fabric)
+               ?: g_strconcat(adapter->properties.control, ".fabric", NULL);
+}
+
+static void remove_switch_sockets(Notifier *notifier, void *data)
+{
+    rdma_switch_stop_listening(
+        container_of(notifier, RdmaAdapter, own_switch_exit)->own_switch);
+}
+
+/* Beside a control socket it listens too, for capture and the topology. */
+static bool start_own_switch(RdmaAdapter *adapter, Error **errp)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *path = NULL;
+
+    adapter->own_switch = rdma_switch_new(&adapter->host);
+    adapter->own_switch_exit.notify = remove_switch_sockets;
+    qemu_add_exit_notifier(&adapter->own_switch_exit);
+    if (!adapter->properties.control) {
+        return true;
+    }
+    path = rdma_adapter_fabric_path(adapter);
+    if (!rdma_switch_listen(adapter->own_switch, path, &error)) {
+        error_setg(errp, "control=%s: %s", adapter->properties.control,
+                   error->message);
+        return false;
+    }
+    return true;
+}
+
 bool rdma_adapter_open_ports(RdmaAdapter *adapter, Error **errp)
 {
-    if (!adapter->properties.fabric) {
-        adapter->own_switch = rdma_switch_new(&adapter->host);
+    if (!adapter->properties.fabric && !start_own_switch(adapter, errp)) {
+        return false;
     }
     adapter->node = new_node(adapter);
     for (unsigned i = 0; i < adapter->port_count; i++) {
@@ -91,5 +125,8 @@ void rdma_adapter_close_ports(RdmaAdapter *adapter)
             link->ops->free(link);
         }
     }
-    g_clear_pointer(&adapter->own_switch, rdma_switch_free);
+    if (adapter->own_switch) {
+        qemu_remove_exit_notifier(&adapter->own_switch_exit);
+        g_clear_pointer(&adapter->own_switch, rdma_switch_free);
+    }
 }

@@ -82,6 +82,8 @@ static inline RdmaSwitch *switch_of(const IbNode *node)
 
 /* switch.c: sends @reason, reports it, and ends the connection. */
 void switch_refuse(SwitchClient *client, const char *reason);
+/* An RdmaDial for a port in the same process. */
+int switch_dial(void *sw, GError **error);
 
 /* ports.c: the cables. */
 void switch_init_ports(RdmaSwitch *sw);

@@ -153,10 +153,15 @@ RdmaSwitch *rdma_switch_new(RdmaHost *host)
     return sw;
 }
 
-void rdma_switch_free(RdmaSwitch *sw)
+void rdma_switch_stop_listening(RdmaSwitch *sw)
 {
     g_clear_pointer(&sw->listener, rdma_listener_free);
     g_clear_pointer(&sw->ethernet, ethernet_switch_free);
+}
+
+void rdma_switch_free(RdmaSwitch *sw)
+{
+    rdma_switch_stop_listening(sw);
     while (sw->clients.head) {
         free_client(sw->clients.head->data);
     }
@@ -182,7 +187,7 @@ bool rdma_switch_listen(RdmaSwitch *sw, const char *path, GError **error)
     return sw->ethernet;
 }
 
-static int dial(void *sw, GError **error)
+int switch_dial(void *sw, GError **error)
 {
     int fds[2];
 
@@ -204,7 +209,7 @@ RdmaLink *rdma_switch_join(RdmaSwitch *sw, const RdmaFabricIdentity *identity,
     if (!switch_choose_port(sw, identity, error)) {
         return NULL;
     }
-    port = rdma_port_join(sw->host, dial, sw, identity, error);
+    port = rdma_port_join(sw->host, switch_dial, sw, identity, error);
     if (!port) {
         return NULL;
     }

@@ -138,6 +138,7 @@ struct RdmaAdapter {
     RdmaAdapterProperties properties;
     char *name;
     RdmaSwitch *own_switch;
+    Notifier own_switch_exit;
     RdmaLink *links[IB_MAX_ADAPTER_PORTS];
     IbTransport *transport;
     Error *migration_blocker;

@@ -15,6 +15,8 @@ void rdma_switch_free(RdmaSwitch *sw);
 
 /* Serves ports on @path, and QEMU's stream netdevs on "@path.eth". */
 bool rdma_switch_listen(RdmaSwitch *sw, const char *path, GError **error);
+/* Removes those sockets, and with them the stream netdevs. */
+void rdma_switch_stop_listening(RdmaSwitch *sw);
 
 /* Like rdma_fabric_join(), for a port that shares the switch's host. */
 RdmaLink *rdma_switch_join(RdmaSwitch *sw, const RdmaFabricIdentity *identity,

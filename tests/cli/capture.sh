@@ -1,0 +1,118 @@
+# shellcheck shell=bash disable=SC2016,SC2154
+# Captures, as tshark reads them.
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+# fields FILE FILTER FIELD...: a line for each packet that matches. Wireshark
+# guesses at what RDMA payloads hold, and calls its wrong guesses malformed.
+fields() {
+    local file=$1 filter=$2 field arguments=()
+    for field in "${@:3}"; do
+        arguments+=(-e "$field")
+    done
+    tshark -n -r "$file" --disable-protocol rpcordma -Y "$filter" \
+        -T fields -E occurrence=f "${arguments[@]}" 2>tshark.err ||
+        fail "tshark cannot read $file: $(cat tshark.err)"
+}
+
+# The pingpong's 4 messages of 3 packets run on from the PSN that it printed.
+check_pingpong() {
+    local qpn psn i opcode packet_qpn packet_psn
+    qpn=$(sed -n 's/.*node0.*remote address.*QPN \(0x[^,]*\),.*/\1/p' out)
+    psn=$(sed -n 's/.*node0.*local address.*PSN \(0x[^,]*\),.*/\1/p' out)
+    for ((i = 0; i < 12; i++)); do
+        echo "$((i % 3)) $((qpn)) $(((psn + i) % (1 << 24)))"
+    done >expected
+    while read -r _ slid opcode packet_qpn packet_psn _; do
+        # OpenSM gives its own port LID 1.
+        if ((slid == 1 && opcode < 3 && packet_qpn == qpn)); then
+            echo "$opcode $((packet_qpn)) $packet_psn"
+        fi
+    done <packets | awk '!seen[$0]++' | head -n 12 >seen
+    diff expected seen || fail "the pingpong's packets differ"
+}
+
+test_capture_is_decoded_by_tshark() {
+    local opcode attribute
+    expect 0 run --nodes 2 --capture 'a, b.pcapng' -- bash -c '
+        cd "$RDMASIM_CHECKS" && . ./lib.sh
+        tcp_pair ibv_rc_pingpong --events --iters=4 --size=3000 --mtu=1024
+        cat "$output"
+        rdmasim-barrier
+        bash scenarios/rping.sh
+        is_server || peer=(--connect "$server")
+        rdmasim-verbs "${peer[@]}" data/rc/{send,write}-immediate \
+            data/rc/{write,read} order/rc/atomics'
+    lacks err "the capture lacks"
+    fields 'a, b.pcapng' 'not infiniband.bth or _ws.malformed' frame.number >bad
+    [[ ! -s bad ]] || fail "packets $(head -n 5 bad | xargs) are not decoded"
+    fields 'a, b.pcapng' frame frame.interface_name infiniband.lrh.slid \
+        infiniband.bth.{opcode,destqp,psn} \
+        infiniband.mad.{mgmtclass,method,attributeid,transactionid} >packets
+
+    check_pingpong
+    # Every RC operation from SEND First to FetchAdd, and UD SEND Only.
+    cut -f 3 packets | sort -nu >opcodes
+    for opcode in {0..20} 100; do
+        grep -qx "$opcode" opcodes || fail "no packet has opcode $opcode"
+    done
+    # REQ, REP, RTU, DREQ and DREP, on QP 1.
+    for attribute in 10 13 14 15 16; do
+        grep -qP "\t0x000001\t\d+\t0x07\t0x03\t0x00$attribute\t" packets ||
+            fail "rdma_cm's message 0x$attribute is missing"
+    done
+    # The first packet is OpenSM's first to the switch, and the next its answer.
+    head -n 2 packets | cut -f 1,4,6-8 | sed 's/^0x[^\t]*/port/' >first
+    printf '%s\t0x000000\t0x81\t%s\t0x0011\n' port 0x01 switch 0x81 |
+        diff - first || fail "the capture does not start with the discovery"
+}
+
+# start_capture FILE ARGUMENT...: sets $capturing to its process.
+start_capture() {
+    "$rdmasim" capture --output "$@" 2>"$1.err" &
+    capturing=$!
+    eventually grep -qs -e capturing -e cannot -e refused "$1.err"
+    has "$1.err" capturing
+}
+
+has_packets() {
+    [[ $(fields "$@" frame.number) ]]
+}
+
+test_capture_of_one_port_and_of_ethernet() {
+    "$rdmasim" run --name captured --nodes 2 --device 1:rxe --timeout "$patience" \
+        --no-wait -- sh -c 'echo started; [ $RDMASIM_NODE = 1 ] ||
+            while sleep 0.2; do smpquery -D nodeinfo 0,1 || true; done >/dev/null 2>&1
+            ping -i 0.2 -b 255.255.255.255 -I "$RDMASIM_NETDEV" >/dev/null 2>&1' \
+        >idle.out 2>idle.err &
+    pid=$!
+    eventually idle_run_has_started
+    refused 1 "no port or node has the GUID" capture captured:0 --port 2 -o port
+    [[ ! -e port ]] || fail "a refused capture made its file"
+    refused 2 "one adapter" capture captured --port 1 -o port
+    refused 1 "No space left" capture captured -o /dev/full
+
+    start_capture port captured:0 --port 1
+    eventually has_packets port 'frame.packet_flags_direction == 1 and infiniband.nodeinfo.nodetype == 2'
+    kill "$capturing"
+    ends_with 0 "$capturing"
+    has_packets port 'frame.packet_flags_direction == 2' || fail "none was sent"
+    ! has_packets port eth || fail "it has another node's frames"
+
+    start_capture whole captured
+    eventually has_packets whole icmp
+    kill "$pid"
+    ends_with 0 "$capturing"
+}
+
+test_capture_of_a_private_switch() {
+    "$rdmasim" qemu -nodefaults -display none -S \
+        -device "mlx4-sim,control=$PWD/control" &
+    pid=$!
+    eventually test -S control
+    start_capture file "$PWD/control"
+    kill "$pid"
+    ends_with 0 "$capturing"
+    wait "$pid"
+    fields file frame frame.number >packets
+    [[ ! -e control.fabric ]] || fail "the switch's socket is left"
+}

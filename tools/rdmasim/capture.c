@@ -1,0 +1,237 @@
+/*
+ * rdmasim capture: writes a fabric's packets, or an adapter's, for Wireshark.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include <errno.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "control.h"
+#include "hw/rdma/recorder.h"
+#include "service.h"
+
+#define BUFFER_SIZE (256 * 1024)
+
+static const char summary[] =
+    "Writes packets to a pcapng file until it is interrupted or the fabric\n"
+    "ends.  For a run, or with --fabric, that is each packet of the fabric "
+    "once;\n"
+    "for one adapter, it is all that its ports send and "
+    "receive.\n\n" TARGET_HELP;
+
+typedef struct Capture {
+    Service service;
+    char *output;
+    char *fabric;
+    uint64_t guid; /* 0 for the whole fabric */
+    int port;
+    int ready_fd;
+
+    FILE *file;
+    RdmaPcapng *writer;
+    uint64_t packets;
+    int write_error;
+} Capture;
+
+static void check_file(Capture *capture)
+{
+    if (ferror(capture->file) && !capture->write_error) {
+        capture->write_error = errno;
+        capture->service.stopped = true;
+    }
+}
+
+static void write_packet(void *opaque, const char *interface,
+                         const RdmaCaptured *packet, uint64_t lost)
+{
+    Capture *capture = opaque;
+
+    if (capture->file && !capture->write_error) {
+        rdma_pcapng_write(capture->writer, interface, packet, lost);
+        capture->packets++;
+        check_file(capture);
+    }
+}
+
+static void flush_file(void *opaque)
+{
+    Capture *capture = opaque;
+
+    fflush(capture->file);
+    check_file(capture);
+}
+
+static void end(void *opaque)
+{
+    ((Capture *)opaque)->service.stopped = true;
+}
+
+static bool open_file(Capture *capture, GError **error)
+{
+    static char buffer[BUFFER_SIZE];
+
+    capture->file = g_str_equal(capture->output, "-")
+                        ? stdout
+                        : fopen(capture->output, "we");
+    if (!capture->file) {
+        return cli_fail(error, "cannot write '%s': %s", capture->output,
+                        g_strerror(errno));
+    }
+    setvbuf(capture->file, buffer, _IOFBF, sizeof(buffer));
+    capture->writer =
+        rdma_pcapng_new(capture->file, g_get_real_time() * RDMA_US -
+                                           rdma_now(&capture->service.host));
+    flush_file(capture);
+    return true;
+}
+
+static bool close_file(Capture *capture, uint64_t lost, GError **error)
+{
+    rdma_pcapng_free(capture->writer);
+    if (fclose(capture->file) && !capture->write_error) {
+        capture->write_error = errno;
+    }
+    if (lost) {
+        cli_message("the capture lacks %" G_GUINT64_FORMAT " packets that came "
+                    "faster than they could be written",
+                    lost);
+    }
+    if (capture->ready_fd < 0) {
+        cli_message("captured %" G_GUINT64_FORMAT " packets", capture->packets);
+    }
+    /* A reader that has seen enough may just leave. */
+    return !capture->write_error || capture->write_error == EPIPE ||
+           cli_fail(error, "cannot write the capture: %s",
+                    g_strerror(capture->write_error));
+}
+
+static void announce(const Capture *capture)
+{
+    if (capture->ready_fd >= 0) {
+        dprintf(capture->ready_fd, "capturing\n");
+    } else {
+        cli_message("capturing on %s", capture->fabric);
+    }
+}
+
+/* The file is opened last, so that a mistake never costs an old capture. */
+static bool record(Capture *capture, GError **error)
+{
+    static const RdmaRecorderOps ops = { write_packet, flush_file, end };
+    RdmaRecorder *recorder =
+        rdma_recorder_new(&capture->service.host, capture->fabric,
+                          capture->guid, &ops, capture, error);
+
+    if (!recorder) {
+        return false;
+    }
+    if (!open_file(capture, error)) {
+        rdma_recorder_finish(recorder);
+        return false;
+    }
+    announce(capture);
+    service_run(&capture->service);
+    return close_file(capture, rdma_recorder_finish(recorder), error);
+}
+
+static const char *fabric_of(const json_t *adapter)
+{
+    return rdma_json_member(json_object_get(adapter, "details"), "fabric");
+}
+
+static bool locate(Capture *capture, const GPtrArray *endpoints, bool whole,
+                   GError **error)
+{
+    g_autoptr(json_t) rows =
+        endpoints_get_rows(endpoints, request_for_table("adapter"), error);
+    const json_t *adapter = json_array_get(rows, 0);
+    const char *fabric = fabric_of(adapter);
+
+    if (!rows) {
+        return false;
+    }
+    if (!whole && endpoints->len > 1) {
+        return cli_fail(error,
+                        "that node has %u adapters; name one as "
+                        "NAME:NODE:DEVICE",
+                        endpoints->len);
+    }
+    for (size_t i = 1; i < json_array_size(rows); i++) {
+        if (!g_str_equal(fabric, fabric_of(json_array_get(rows, i)))) {
+            return cli_fail(error,
+                            "the run's adapters are on different fabrics;"
+                            " name one adapter, or use --fabric");
+        }
+    }
+    capture->fabric = g_strdup(fabric);
+    if (!whole) {
+        /* Ports take the GUIDs after the node's. */
+        capture->guid =
+            g_ascii_strtoull(rdma_json_member(adapter, "guid"), NULL, 16) +
+            capture->port;
+    }
+    return true;
+}
+
+static bool choose_packets(Capture *capture, int argc, char **argv,
+                           GError **error)
+{
+    const char *operand = argv[1];
+    g_autoptr(GPtrArray) endpoints = NULL;
+    bool whole = true;
+
+    if (!capture->fabric) {
+        endpoints = target_take(&argc, &argv);
+        whole = ((Endpoint *)endpoints->pdata[0])->label &&
+                !(operand && strchr(operand, ':'));
+    }
+    if (argc > 1) {
+        cli_message("'%s' is not a running target, or is one too many",
+                    argv[1]);
+        exit(EXIT_USAGE);
+    }
+    if (capture->port < 0 || (capture->port && whole)) {
+        cli_message("--port takes a port number of one adapter, which TARGET "
+                    "names as NAME:NODE or by its control socket");
+        exit(EXIT_USAGE);
+    }
+    return !endpoints || locate(capture, endpoints, whole, error);
+}
+
+int capture_main(int argc, char **argv)
+{
+    Capture capture = { .ready_fd = -1 };
+    const GOptionEntry entries[] = {
+        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &capture.output,
+          "The file to write, or - for standard output", "FILE" },
+        { "port", 0, 0, G_OPTION_ARG_INT, &capture.port,
+          "Only this port of the adapter", "N" },
+        { "fabric", 0, 0, G_OPTION_ARG_FILENAME, &capture.fabric,
+          "The socket of an 'rdmasim fabric', in place of TARGET", "PATH" },
+        { "ready-fd", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_INT,
+          &capture.ready_fd, NULL, NULL },
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GError) error = NULL;
+    bool done;
+
+    cli_parse(&argc, &argv, "[TARGET]", summary, entries, NULL);
+    if (!capture.output ||
+        (g_str_equal(capture.output, "-") && isatty(STDOUT_FILENO))) {
+        cli_message("name a file with --output, or send --output - to a pipe");
+        return EXIT_USAGE;
+    }
+    done = choose_packets(&capture, argc, argv, &error) &&
+           service_init(&capture.service, &error);
+    if (done) {
+        done = record(&capture, &error);
+        service_destroy(&capture.service);
+    }
+    if (!done) {
+        cli_message("%s", error->message);
+    }
+    g_free(capture.output);
+    g_free(capture.fabric);
+    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
