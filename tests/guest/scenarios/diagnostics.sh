@@ -59,14 +59,14 @@ expect_counter() {
         fail_with_output "$1 is $value, which is not a little over $2"
 }
 
-messages=200 size=16384 mtu=1024
+messages=20 size=131072 mtu=1024
 ports=("$lid 1" "$switch_lid $switch_port")
 rdmasim-barrier
 for port in "${ports[@]}"; do
     # shellcheck disable=SC2086
     capture perfquery --Reset_only $port
 done
-tcp_pair ibv_rc_pingpong --iters=$messages --size=$size --mtu=$mtu
+tcp_pair ibv_rc_pingpong --iters=$messages --size=$size --mtu=$mtu --events
 for port in "${ports[@]}"; do
     # shellcheck disable=SC2086
     capture perfquery $port

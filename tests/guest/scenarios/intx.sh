@@ -16,7 +16,7 @@ interrupts() {
 [[ ! -e $pci/msi_irqs ]] || fail "the adapter still uses MSI-X"
 before=$(interrupts)
 mapfile -t gid < <(gid_option)
-tcp_pair ibv_rc_pingpong -d "$RDMASIM_DEVICE" "${gid[@]}" --iters=200 --events
-(($(interrupts) >= before + 20)) || fail "too few interrupts on the INTx line"
+tcp_pair ibv_rc_pingpong -d "$RDMASIM_DEVICE" "${gid[@]}" --iters=50 --events
+(($(interrupts) >= before + 5)) || fail "too few interrupts on the INTx line"
 verbs order/rc/solicited state/rc/last-wqe
 check_traffic

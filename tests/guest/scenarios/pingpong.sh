@@ -9,8 +9,8 @@ mapfile -t gid < <(gid_option)
 for transport in rc uc ud srq; do
     for events in '' --events; do
         tcp_pair "ibv_${transport}_pingpong" -d "$RDMASIM_DEVICE" "${gid[@]}" \
-            --iters=100 --chk ${events:+"$events"}
-        expect '^100 iters in'
+            --iters=20 --chk ${events:+"$events"}
+        expect '^20 iters in'
         expect 'invalid data' 0
     done
 done

@@ -7,4 +7,16 @@
 
 . ./lib.sh
 
-python3 rdma-core/run.py rdma-core/{common,"$RDMASIM_ADAPTER-$RDMASIM_LINK"}.txt
+expectations=()
+for name in common "$RDMASIM_LINK" "$RDMASIM_ADAPTER"{,"-$RDMASIM_LINK"}; do
+    [[ ! -e rdma-core/$name.txt ]] || expectations+=("rdma-core/$name.txt")
+done
+
+# Without huge pages, some tests would skip before they reach the adapter.
+echo 8 >/proc/sys/vm/nr_hugepages
+status=0
+python3 rdma-core/run.py "${expectations[@]}" || status=$?
+echo 0 >/proc/sys/vm/nr_hugepages
+# The first failure ends the run, so let the other node finish its share.
+rdmasim-barrier
+exit "$status"

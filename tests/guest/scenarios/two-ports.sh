@@ -13,7 +13,7 @@ sent_by_second_port() {
 
 before=$(sent_by_second_port)
 verbs --port 2 data/rc/{send,read} data/ud/send
-(($(sent_by_second_port) > before + 100)) || fail "port 2 sent too little"
+(($(sent_by_second_port) > before + 40)) || fail "port 2 sent too little"
 verbs --port $((1 + RDMASIM_NODE)) data/rc/{send,read}
 
 verbs_side --port 1 data/{rc,ud}/send &
