@@ -1,9 +1,19 @@
 # Tests that drive the adapters with no guest. QEMU's build reads this file.
 # SPDX-License-Identifier: GPL-2.0-or-later
 
+mellanox_driver = files('machine.c', 'mellanox-driver.c')
+mlx4_driver = mellanox_driver + files('mlx4-driver.c', 'mlx4-queues.c')
+
 # Each entry builds NAME.c together with the extra sources it lists.
 # scripts/test runs every program whose name ends in "-test".
 rdma_qtests = {
+  'mlx4-abuse-test': mlx4_driver,
+  'mlx4-cq-test': mlx4_driver,
+  'mlx4-data-test': mlx4_driver,
+  'mlx4-error-test': mlx4_driver,
+  'mlx4-firmware-test': mlx4_driver,
+  'mlx4-memory-test': mlx4_driver,
+  'mlx4-rules-test': mlx4_driver,
 }
 
 libqtest_dir = meson.project_source_root() / 'tests/qtest'

@@ -1,0 +1,54 @@
+/*
+ * A QEMU with one adapter and no guest: its memory, and what it reports.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef TESTS_MACHINE_H
+#define TESTS_MACHINE_H
+
+#include "libqos/pci.h"
+#include "libqtest.h"
+
+#define MACHINE_DEVICE_ID "adapter"
+#define MACHINE_SLOT      4
+#define MACHINE_PAGE      4096
+/* Neither memory nor a device is here. */
+#define MACHINE_NOWHERE UINT64_C(0x7000000000)
+
+typedef struct Machine {
+    QTestState *qts;
+    QPCIBus *bus;
+    QPCIDevice *device;
+    uint64_t next_free;
+    char *log_path;
+    size_t log_seen;
+} Machine;
+
+/* @device is the value of -device. The function is enabled, as bus master. */
+void machine_start(Machine *machine, const char *device);
+/* Fails if the checker has reported something that was not expected. */
+void machine_stop(Machine *machine);
+/* Zeroed, and aligned to its size and to a page. Never freed. */
+uint64_t machine_alloc(Machine *machine, size_t size);
+
+/* Fails unless @pattern, a glob, matches a line logged since the last match. */
+void machine_expect(Machine *machine, const char *pattern);
+/* Accepts all that has been logged so far. */
+void machine_ignore_log(Machine *machine);
+
+void machine_fill(Machine *machine, uint64_t address, size_t size,
+                  uint32_t seed);
+/* Fails unless the memory has what machine_fill() writes for @seed. */
+void machine_check(Machine *machine, uint64_t address, size_t size,
+                   uint32_t seed);
+void machine_check_zero(Machine *machine, uint64_t address, size_t size);
+
+/* The limit only ends a test that has failed already. */
+#define MACHINE_PATIENCE (60 * G_USEC_PER_SEC)
+#define WAIT_FOR(condition)                                                    \
+    for (int64_t limit = g_get_monotonic_time() + MACHINE_PATIENCE;            \
+         !(condition); g_usleep(200)) {                                        \
+        g_assert_cmpint(g_get_monotonic_time(), <, limit);                     \
+    }
+
+#endif
