@@ -6,6 +6,8 @@
  */
 #include "fabric-rig.h"
 
+#include "hw/rdma/fabric/pacer.h"
+
 #include <glib/gstdio.h>
 
 static int64_t now(RdmaHost *host)
@@ -145,6 +147,11 @@ void rig_settle(Rig *rig)
     do {
         worked = rig_run(&rig->port_side);
         worked |= rig_run(&rig->switch_side);
+        if (!worked && rdma_host_next_deadline(&rig->port_side.host) <=
+                           rig->now + RDMA_NAP) {
+            rig->now += RDMA_NAP;
+            worked = true;
+        }
     } while (worked);
 }
 

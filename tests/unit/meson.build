@@ -14,6 +14,7 @@ unit_tests = {
   'engine-property-test': rig,
   'engine-transport-test': rig,
   'engine-verbs-test': rig,
+  'pacer-test': [],
   'roce-test': rig,
 }
 

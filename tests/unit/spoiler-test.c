@@ -67,9 +67,9 @@ static void test_verdicts(Rig *rig)
     /* The last one is not held for ever. */
     play(rig, "wr.wr");
     assert_arrived(rig, "21");
-    rig_advance(rig, DELAY - 1);
+    rig_advance(rig, DELAY - RDMA_MS);
     assert_arrived(rig, "4");
-    rig_advance(rig, 1);
+    rig_advance(rig, RDMA_MS);
     assert_arrived(rig, "03");
 }
 

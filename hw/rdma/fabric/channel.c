@@ -194,7 +194,7 @@ void rdma_channel_release(RdmaChannel *channel)
     }
 }
 
-bool rdma_channel_sleep(RdmaChannel *channel)
+void rdma_channel_drain_wakes(RdmaChannel *channel)
 {
     if (channel->requested_wakes >= WAKES_PER_DRAIN) {
         char bytes[4 * WAKES_PER_DRAIN];
@@ -202,6 +202,11 @@ bool rdma_channel_sleep(RdmaChannel *channel)
         channel->requested_wakes = 0;
         recv(channel->watch.fd, bytes, sizeof(bytes), MSG_DONTWAIT);
     }
+}
+
+bool rdma_channel_sleep(RdmaChannel *channel)
+{
+    rdma_channel_drain_wakes(channel);
     ask_for_wake(channel, &channel->in.control->receiver_asleep);
     return !backlog(channel);
 }

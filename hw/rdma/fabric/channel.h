@@ -14,13 +14,14 @@
 /* The most a record holds: room for any frame that a stream netdev sends. */
 #define RDMA_RECORD_MAX (72 * 1024)
 
-/* Within a long run, the receiver is woken after this many bytes. */
-#define RDMA_RING_WAKE_BYTES (16 * 1024)
+/* Within a long run, the receiver is told after this many bytes. */
+#define RDMA_RING_WAKE_BYTES (32 * 1024)
 
 /* Indices count bytes and never wrap. */
 typedef struct RdmaRingControl {
     _Alignas(2 * RDMA_CACHE_LINE) _Atomic uint64_t produced;
     _Atomic uint32_t receiver_asleep;
+    _Atomic uint32_t runs; /* of packets; a hint for the receiver's pacer */
     _Alignas(2 * RDMA_CACHE_LINE) _Atomic uint64_t consumed;
     _Atomic uint32_t sender_waiting;
     _Atomic uint64_t lost; /* records, for a sender that never waits */
@@ -81,7 +82,7 @@ void rdma_channel_close(RdmaChannel *channel);
 size_t rdma_channel_room(RdmaChannel *channel);
 /* Asks to be woken at half empty. False if there is room for @size by now. */
 bool rdma_channel_await_room(RdmaChannel *channel, size_t size);
-/* Wakes the receiver if it is asleep. */
+/* Shows the receiver what was committed, and wakes it if it is asleep. */
 void rdma_channel_announce(RdmaChannel *channel);
 
 /* False if there is none, or if the channel is broken. */
@@ -93,6 +94,8 @@ void rdma_channel_release(RdmaChannel *channel);
  * swallow a wake-up for room, so look for room afterwards.
  */
 bool rdma_channel_sleep(RdmaChannel *channel);
+/* For a side that waits without sleeping; may swallow one as well. */
+void rdma_channel_drain_wakes(RdmaChannel *channel);
 
 static inline size_t rdma_record_span(size_t size)
 {
@@ -130,8 +133,6 @@ static inline void rdma_channel_commit(RdmaChannel *channel, size_t size,
     atomic_store_explicit(&header->size, size, memory_order_relaxed);
     atomic_store_explicit(&header->flags, flags, memory_order_relaxed);
     ring->index += rdma_record_span(size);
-    atomic_store_explicit(&ring->control->produced, ring->index,
-                          memory_order_release);
     if (ring->index - channel->announced >= RDMA_RING_WAKE_BYTES) {
         rdma_channel_announce(channel);
     }

@@ -4,6 +4,7 @@
 rdma_core_sources += files(
   'channel.c',
   'connection.c',
+  'pacer.c',
   'peer.c',
   'port.c',
   'recorder.c',

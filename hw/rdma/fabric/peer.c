@@ -45,6 +45,7 @@ static void free_peer(RdmaPeer *peer)
     port->last_peer = NULL;
     port->peers[peer->number] = NULL;
     rdma_task_cancel(&peer->receiver);
+    rdma_timer_destroy(&peer->nap);
     rdma_timer_destroy(&peer->wait.timer);
     rdma_channel_close(&peer->channel);
     g_free(peer);
@@ -95,10 +96,31 @@ static bool receive_batch(RdmaPeer *peer)
     return !more;
 }
 
+/* False if a packet has come already. */
+static bool await_packets(RdmaPeer *peer)
+{
+    RdmaChannel *channel = &peer->channel;
+
+    if (peer->hung_up) {
+        return rdma_channel_sleep(channel);
+    }
+    if (rdma_timer_running(&peer->nap)) {
+        return true;
+    }
+    if (!rdma_pacer_should_nap(&peer->pacer, rdma_now(peer->port->host),
+                               channel->in.index,
+                               atomic_load(&channel->in.control->runs))) {
+        return rdma_channel_sleep(channel);
+    }
+    rdma_channel_drain_wakes(channel);
+    rdma_timer_start(&peer->nap, RDMA_NAP);
+    return true;
+}
+
 static void serve(RdmaPeer *peer)
 {
     RdmaChannel *channel = &peer->channel;
-    bool idle = receive_batch(peer) && rdma_channel_sleep(channel);
+    bool idle = receive_batch(peer) && await_packets(peer);
 
     if (channel->broken) {
         peer->port->link.counters->receive_errors++;
@@ -125,6 +147,11 @@ static void serve(RdmaPeer *peer)
 static void run_receiver(RdmaTask *task)
 {
     serve(RDMA_CONTAINER(task, RdmaPeer, receiver));
+}
+
+static void end_nap(RdmaTimer *timer)
+{
+    serve(RDMA_CONTAINER(timer, RdmaPeer, nap));
 }
 
 /* Receiving at once lets the tasks that it schedules run in this dispatch. */
@@ -157,6 +184,8 @@ bool rdma_port_add_peer(RdmaPort *port, const RdmaMessage *message)
     peer->port = port;
     peer->number = body->peer;
     rdma_wait_init(&peer->wait, port);
+    rdma_timer_init(&peer->nap, port->host, end_nap);
+    peer->nap.prompt = true;
     rdma_task_init(&peer->receiver, port->host, run_receiver);
     rdma_task_schedule(&peer->receiver);
     port->peers[body->peer] = peer;

@@ -6,6 +6,7 @@
 #ifndef HW_RDMA_FABRIC_PORT_H
 #define HW_RDMA_FABRIC_PORT_H
 
+#include "hw/rdma/fabric/pacer.h"
 #include "hw/rdma/fabric/tap.h"
 
 /* The flags of a packet's record. */
@@ -29,6 +30,9 @@ typedef struct RdmaPeer {
     unsigned number;
     RdmaWait wait;
     RdmaTask receiver;
+    RdmaPacer pacer;
+    RdmaTimer nap;
+    uint32_t runs_sent;
     bool hung_up;
     bool to_flush;
     struct RdmaPeer *next_to_flush;

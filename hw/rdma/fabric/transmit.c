@@ -353,6 +353,8 @@ void rdma_port_flush(RdmaLink *link)
 
         port->to_flush = peer->next_to_flush;
         peer->to_flush = false;
+        atomic_store_explicit(&peer->channel.out.control->runs,
+                              ++peer->runs_sent, memory_order_relaxed);
         rdma_channel_announce(&peer->channel);
     }
 }

@@ -167,7 +167,7 @@ int64_t rdma_host_next_deadline(RdmaHost *host)
     return timer ? timer->queued_for : RDMA_NEVER;
 }
 
-static void run_timers(RdmaHost *host)
+static void run_timers(RdmaHost *host, bool drained)
 {
     int64_t now = rdma_now(host);
 
@@ -177,7 +177,8 @@ static void run_timers(RdmaHost *host)
     for (unsigned i = 0; i < MAX_TIMERS_PER_ROUND; i++) {
         RdmaTimer *timer = first_timer(host);
 
-        if (!timer || timer->queued_for > now) {
+        if (!timer || timer->queued_for > now ||
+            (!drained && !timer->prompt && timer->deadline <= now)) {
             break;
         }
         if (timer->deadline <= now) {
@@ -240,14 +241,17 @@ void rdma_host_wait(RdmaHost *host, bool block)
 
 bool rdma_host_dispatch(RdmaHost *host)
 {
+    bool drained;
+
     host->sleeping = false;
     run_watches(host);
     run_tasks(host);
-    if (!host->tasks.head ||
-        ++host->rounds_without_timers > MAX_ROUNDS_WITHOUT_TIMERS) {
+    drained = !host->tasks.head ||
+              ++host->rounds_without_timers > MAX_ROUNDS_WITHOUT_TIMERS;
+    if (drained) {
         host->rounds_without_timers = 0;
-        run_timers(host);
     }
+    run_timers(host, drained);
     if (host->tasks.head) {
         return false;
     }

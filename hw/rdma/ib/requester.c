@@ -47,7 +47,8 @@ static IbOperation operation(const RdmaSendRequest *request, bool first,
 }
 
 /* Sends the packet with the next PSN. False if there was no room. */
-static bool send_connected(IbQp *ib, RdmaSend *send, int *budget)
+static bool send_connected(IbQp *ib, RdmaSend *send, IbHeaders *headers,
+                           int *budget)
 {
     const RdmaSendRequest *request = &send->request;
     RdmaQp *qp = ib->qp;
@@ -55,31 +56,29 @@ static bool send_connected(IbQp *ib, RdmaSend *send, int *budget)
     uint32_t offset = (psn - send->begin) * ib->mtu;
     bool asks = ib_awaits_response(send);
     bool last = asks || psn + 1 == send->end;
-    IbHeaders headers;
     uint8_t *payload;
 
-    ib_address_packet(ib, &qp->attributes.path, &headers);
-    headers.operation = operation(request, psn == send->begin, last);
-    headers.solicited = last && request->flags & RDMA_SOLICITED &&
-                        (request->opcode == RDMA_OP_SEND ||
-                         request->flags & RDMA_WITH_IMMEDIATE);
-    headers.ack_request =
+    headers->operation = operation(request, psn == send->begin, last);
+    headers->solicited = last && request->flags & RDMA_SOLICITED &&
+                         (request->opcode == RDMA_OP_SEND ||
+                          request->flags & RDMA_WITH_IMMEDIATE);
+    headers->ack_request =
         rdma_qp_is_reliable(qp) && (last || psn % ACK_INTERVAL == 0);
-    headers.psn = psn;
-    headers.srqn = request->srqn;
-    headers.remote_address = request->remote.address + offset;
-    headers.rkey = request->remote.key;
-    headers.dma_length = send->length - offset;
-    headers.atomic = request->remote.atomic;
-    headers.immediate = request->immediate;
-    headers.payload_size = asks ? 0 : MIN(ib->mtu, send->length - offset);
+    headers->psn = psn;
+    headers->srqn = request->srqn;
+    headers->remote_address = request->remote.address + offset;
+    headers->rkey = request->remote.key;
+    headers->dma_length = send->length - offset;
+    headers->atomic = request->remote.atomic;
+    headers->immediate = request->immediate;
+    headers->payload_size = asks ? 0 : MIN(ib->mtu, send->length - offset);
 
-    payload = ib_begin_packet(ib, &headers);
+    payload = ib_begin_packet(ib, headers);
     if (!payload) {
         return false;
     }
-    if (rdma_send_gather(qp, send, offset, payload, headers.payload_size)) {
-        ib_commit(ib, headers.payload_size, budget);
+    if (rdma_send_gather(qp, send, offset, payload, headers->payload_size)) {
+        ib_commit(ib, headers->payload_size, budget);
     }
     return true;
 }
@@ -164,7 +163,7 @@ bool ib_requester_retire(IbQp *ib)
 }
 
 /* One packet or local operation. False if there was no room. */
-static bool step(IbQp *ib, RdmaSend *send, int *budget)
+static bool step(IbQp *ib, RdmaSend *send, IbHeaders *headers, int *budget)
 {
     if (rdma_opcode_is_local(send->request.opcode)) {
         if (!send->issued) {
@@ -174,7 +173,7 @@ static bool step(IbQp *ib, RdmaSend *send, int *budget)
         *budget -= RDMA_WORK_COST;
     } else if (rdma_qp_is_datagram(ib->qp)
                    ? !ib_datagram_send(ib, send, budget)
-                   : !send_connected(ib, send, budget)) {
+                   : !send_connected(ib, send, headers, budget)) {
         return false;
     } else if (!send->request.status) {
         note_sent(ib, send);
@@ -187,14 +186,18 @@ static bool step(IbQp *ib, RdmaSend *send, int *budget)
 
 RdmaProgress ib_requester_transmit(IbQp *ib, int *budget)
 {
-    if (rdma_timer_running(&ib->requester.rnr_timer)) {
+    IbHeaders headers; /* addressed once for the whole turn */
+
+    if (rdma_timer_running(&ib->requester.rnr_timer) ||
+        (!ib->requester.current && !ib->qp->queues->rung)) {
         return RDMA_IDLE;
     }
+    ib_address_packet(ib, &ib->qp->attributes.path, &headers);
     while (*budget > 0) {
         RdmaSend *send = ib->requester.current ?: fetch(ib);
         bool waits = !send || must_wait(ib, send);
 
-        if (!waits && !step(ib, send, budget)) {
+        if (!waits && !step(ib, send, &headers, budget)) {
             return RDMA_BLOCKED;
         }
         if (!ib_requester_retire(ib) || waits) {

@@ -111,22 +111,20 @@ static void abandon_response(IbQp *ib, const IbResponse *response)
 
 /* These two return false if there was no room. */
 
-static bool send_response(IbQp *ib, int *budget)
+static bool send_response(IbQp *ib, IbHeaders *headers, int *budget)
 {
     IbResponder *responder = &ib->responder;
     IbResponse *response = responder->responses.head->data;
     uint32_t size = MIN(ib->mtu, response->source.length);
-    IbHeaders headers;
     uint8_t *payload;
 
-    ib_address_packet(ib, &ib->qp->attributes.path, &headers);
-    headers.operation = response_operation(response);
-    headers.psn = response->psn;
-    headers.syndrome = IB_ACK_WITHOUT_CREDITS;
-    headers.msn = response->msn;
-    headers.original = response->original;
-    headers.payload_size = size;
-    payload = ib_begin_packet(ib, &headers);
+    headers->operation = response_operation(response);
+    headers->psn = response->psn;
+    headers->syndrome = IB_ACK_WITHOUT_CREDITS;
+    headers->msn = response->msn;
+    headers->original = response->original;
+    headers->payload_size = size;
+    payload = ib_begin_packet(ib, headers);
     if (!payload) {
         return false;
     }
@@ -182,12 +180,16 @@ static void fail(IbQp *ib)
 RdmaProgress ib_responder_transmit(IbQp *ib, int *budget)
 {
     IbResponder *responder = &ib->responder;
+    IbHeaders headers;
 
+    if (responder->responses.head) {
+        ib_address_packet(ib, &ib->qp->attributes.path, &headers);
+    }
     while (responder->responses.head) {
         if (*budget <= 0) {
             return RDMA_MORE;
         }
-        if (!send_response(ib, budget)) {
+        if (!send_response(ib, &headers, budget)) {
             return RDMA_BLOCKED;
         }
     }

@@ -127,6 +127,7 @@ typedef struct RdmaTimer {
     RdmaHost *host;
     void (*fire)(struct RdmaTimer *timer);
     int64_t deadline; /* RDMA_NEVER when stopped */
+    bool prompt; /* it fetches input itself, so it does not wait for that */
     int64_t queued_for;
     GSequenceIter *position;
 } RdmaTimer;
