@@ -34,12 +34,18 @@ check_pingpong() {
 test_capture_is_decoded_by_tshark() {
     local opcode attribute
     expect 0 run --nodes 2 --capture 'a, b.pcapng' -- bash -c '
-        cd "$RDMASIM_CHECKS" && . ./lib.sh
-        tcp_pair ibv_rc_pingpong --events --iters=4 --size=3000 --mtu=1024
-        cat "$output"
+        set -e
+        pingpong=(ibv_rc_pingpong --events --iters=4 --size=3000 --mtu=1024)
+        rping=(rping -a node0-rdma -C 3 -S 5000 -V)
+        if ((RDMASIM_NODE == 0)); then
+            "${pingpong[@]}"
+            "${rping[@]}" -s
+        else
+            peer=(--connect node0)
+            until "${pingpong[@]}" node0; do sleep 0.1; done
+            until "${rping[@]}" -c; do sleep 0.1; done
+        fi
         rdmasim-barrier
-        bash scenarios/rping.sh
-        is_server || peer=(--connect "$server")
         rdmasim-verbs "${peer[@]}" data/rc/{send,write}-immediate \
             data/rc/{write,read} order/rc/atomics'
     lacks err "the capture lacks"
