@@ -386,6 +386,10 @@ void rig_bring_up(Rig *rig, unsigned count)
             rig_add_end(rig, i, NULL);
         }
     }
+    /* Having read the ports, it also clears PortStateChange. */
+    for (unsigned i = 1; i <= count; i++) {
+        set(rig, IB_SMP_PORT_INFO, i, ib_port_info.state, 0);
+    }
     set(rig, IB_SMP_SWITCH_INFO, 0, ib_switch_info.linear_top, RIG_SWITCH_LID);
     set(rig, IB_SMP_PORT_INFO, 0, ib_port_info.lid, RIG_SWITCH_LID);
     set(rig, IB_SMP_PORT_INFO, 0, ib_port_info.sm_lid, 1);

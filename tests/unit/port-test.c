@@ -169,6 +169,26 @@ static void test_head_of_queue(Rig *rig)
     g_assert_cmpuint(sender->link->counters->send_discards, ==, 2);
 }
 
+/* The sender refills the ring each time before it hears that there was room. */
+static void test_ring_kept_full(Rig *rig)
+{
+    End *receiver = add_stoppable(rig);
+    End *sender = rig->ends[2];
+    int sent = 0;
+
+    for (unsigned round = 0; round < 4; round++) {
+        rig_run(&rig->switch_side);
+        sent = fill_ring(sender, 4, sent);
+        rig->now += RDMA_HEAD_OF_QUEUE_LIFE - 1;
+        rig_run(&rig->port_side);
+        g_assert_false(end_try_send(sender, 4, 0, IB_MAX_MTU));
+    }
+    rig_advance(rig, RDMA_MS);
+    for (int psn = 0; psn < sent; psn++) {
+        g_assert_cmpint(end_take(receiver), ==, psn);
+    }
+}
+
 static void test_silent_switch(Rig *rig)
 {
     rig_bring_up(rig, 2);
@@ -246,6 +266,7 @@ int main(int argc, char **argv)
     rig_add_test("/port/multicast", test_multicast);
     rig_add_test("/port/back-pressure", test_back_pressure);
     rig_add_test("/port/head-of-queue", test_head_of_queue);
+    rig_add_test("/port/ring-kept-full", test_ring_kept_full);
     rig_add_test("/port/silent-switch", test_silent_switch);
     rig_add_test("/port/peer-death", test_peer_death);
     rig_add_test("/port/switch-restart", test_switch_restart);

@@ -113,6 +113,15 @@ static void assert_trap(End *manager)
     g_assert_cmpuint(rdma_get(data, ib_notice.switch_lid), ==, RIG_SWITCH_LID);
 }
 
+/* True if the bit is still set. */
+static bool clear_state_change(Rig *rig)
+{
+    get(rig, IB_SMP_SWITCH_INFO, 0, ib_switch_info.port_state_change);
+    g_assert_cmpint(rig_smp(rig, IB_METHOD_SET, IB_SMP_SWITCH_INFO, 0, data),
+                    ==, 0);
+    return rdma_get(data, ib_switch_info.port_state_change);
+}
+
 static void test_trap(Rig *rig)
 {
     End *manager;
@@ -131,6 +140,19 @@ static void test_trap(Rig *rig)
     g_assert_false(end_take_mad(manager, mad, NULL));
     g_assert_true(
         get(rig, IB_SMP_SWITCH_INFO, 0, ib_switch_info.port_state_change));
+
+    /* Until the bit is cleared, more changes need no more traps. */
+    rig_add_end(rig, 3, NULL);
+    g_assert_false(end_take_mad(manager, mad, NULL));
+
+    /* A port that the manager has not read is not forgotten. */
+    get(rig, IB_SMP_PORT_INFO, 2, ib_port_info.state);
+    g_assert_true(clear_state_change(rig));
+    assert_trap(manager);
+    get(rig, IB_SMP_PORT_INFO, 3, ib_port_info.state);
+    g_assert_false(clear_state_change(rig));
+    rig_advance(rig, RDMA_SECOND);
+    g_assert_false(end_take_mad(manager, mad, NULL));
 
     /* A trap that has no route yet is sent as soon as it has. */
     rig_set_route(rig, 1, 0xff);

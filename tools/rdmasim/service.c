@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "cli.h"
@@ -39,6 +40,16 @@ static void stop(int number)
     errno = saved;
 }
 
+/* Descriptors on their way to ports count against the sender's limit too. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 bool service_init(Service *service, GError **error)
 {
     static const RdmaHostOps ops = { .now = now, .report = report };
@@ -49,6 +60,7 @@ bool service_init(Service *service, GError **error)
     if (!rdma_host_init(&service->host, &ops, error)) {
         return false;
     }
+    raise_descriptor_limit();
     signalled = service;
     sigaction(SIGINT, &once, NULL);
     sigaction(SIGTERM, &once, NULL);

@@ -29,6 +29,7 @@ typedef struct RdmaPeer {
     RdmaPort *port;
     unsigned number;
     RdmaWait wait;
+    uint64_t full_at; /* the outgoing index when the ring was last full */
     RdmaTask receiver;
     RdmaPacer pacer;
     RdmaTimer nap;

@@ -192,6 +192,11 @@ static bool must_wait(RdmaPort *port, unsigned number, size_t size)
         return false;
     }
     port->link.counters->send_waits++;
+    /* The lifetime is for a ring that does not move, not for one kept full. */
+    if (peer->full_at != peer->channel.out.index) {
+        peer->full_at = peer->channel.out.index;
+        rdma_timer_stop(&peer->wait.timer);
+    }
     return keep_waiting(&peer->wait);
 }
 

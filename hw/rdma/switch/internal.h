@@ -51,6 +51,7 @@ struct SwitchPort {
     bool has_channel[SWITCH_PORTS + 1];
 
     bool was_down;
+    bool change_unread; /* it went up or down since its PortInfo was read */
     uint8_t sl_to_vl[SWITCH_PORTS + 1][IB_SL_COUNT]; /* by input port */
 };
 
@@ -112,6 +113,7 @@ void switch_receive(SwitchPort *port, const uint8_t *data, size_t size);
 void switch_reject(SwitchPort *port, size_t size, const char *reason);
 void switch_port_changed(void *opaque, IbPort *ib, unsigned changes);
 void switch_send_trap(RdmaTimer *timer);
+void switch_clear_state_change(RdmaSwitch *sw);
 
 /* recorders.c */
 void switch_add_recorder(SwitchClient *client, uint64_t guid);

@@ -348,6 +348,32 @@ void switch_send_trap(RdmaTimer *timer)
     }
 }
 
+/* One trap for each sweep, since OpenSM ignores a switch that sends many. */
+static void announce_state_change(RdmaSwitch *sw)
+{
+    if (!sw->port_state_change) {
+        sw->port_state_change = true;
+        sw->traps_left = TRAP_ATTEMPTS;
+        sw->trap_transaction++;
+        rdma_timer_start(&sw->trap_timer, 0);
+    }
+}
+
+/*
+ * OpenSM clears the bit after it has read the ports. A port that came up in
+ * between would never be activated, so its change is announced again.
+ */
+void switch_clear_state_change(RdmaSwitch *sw)
+{
+    sw->port_state_change = false;
+    sw->traps_left = 0;
+    for (unsigned i = 1; i <= SWITCH_PORTS; i++) {
+        if (sw->ports[i].change_unread) {
+            announce_state_change(sw);
+        }
+    }
+}
+
 void switch_port_changed(void *opaque, IbPort *ib, unsigned changes)
 {
     RdmaSwitch *sw = opaque;
@@ -359,9 +385,7 @@ void switch_port_changed(void *opaque, IbPort *ib, unsigned changes)
     switch_void_routes(sw);
     if (port->was_down != (ib->state == IB_PORT_DOWN)) {
         port->was_down = !port->was_down;
-        sw->port_state_change = true;
-        sw->traps_left = TRAP_ATTEMPTS;
-        sw->trap_transaction++;
-        rdma_timer_start(&sw->trap_timer, 0);
+        port->change_unread = true;
+        announce_state_change(sw);
     }
 }

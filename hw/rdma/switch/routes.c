@@ -153,12 +153,20 @@ static IbMadStatus set_switch_info(const IbMadCall *call)
         switch_void_routes(sw);
     }
     sw->life_time = rdma_get(call->in, ib_switch_info.life_time);
-    /* Writing one clears it, and the manager goes on to read the ports. */
     if (rdma_get(call->in, ib_switch_info.port_state_change)) {
-        sw->port_state_change = false;
-        sw->traps_left = 0;
+        switch_clear_state_change(sw);
     }
     return IB_MAD_OK;
+}
+
+static IbMadStatus get_port_info(const IbMadCall *call)
+{
+    IbPort *port = ib_port_info_subject(call);
+
+    if (port) {
+        switch_of(call->node)->ports[port->number].change_unread = false;
+    }
+    return ib_port_info_get(call);
 }
 
 static uint8_t *linear_block(const IbMadCall *call)
@@ -269,6 +277,7 @@ static IbMadStatus set_sl_to_vl(const IbMadCall *call)
 
 const IbAttribute switch_attributes[] = {
     { IB_SMP_SWITCH_INFO, get_switch_info, set_switch_info },
+    { IB_SMP_PORT_INFO, get_port_info, ib_port_info_set },
     { IB_SMP_SL_TO_VL, get_sl_to_vl, set_sl_to_vl },
     { IB_SMP_LINEAR_FORWARDING, get_linear, set_linear },
     { IB_SMP_MULTICAST_FORWARDING, get_multicast, set_multicast },

@@ -113,6 +113,8 @@ void ib_port_retrain(IbPort *port);
 
 void ib_port_clear_counters(IbPort *port);
 void ib_port_info_reset(IbPort *port);
+/* The port that a PortInfo MAD is about, or NULL. */
+IbPort *ib_port_info_subject(const IbMadCall *call);
 IbMadStatus ib_port_info_get(const IbMadCall *call);
 IbMadStatus ib_port_info_set(const IbMadCall *call);
 

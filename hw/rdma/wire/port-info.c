@@ -86,9 +86,14 @@ static void get_end_port(IbPort *port, uint8_t *out, bool hide_mkey)
     ib_set_saturated(out, ib_port_info.qkey_violations, port->qkey_violations);
 }
 
+IbPort *ib_port_info_subject(const IbMadCall *call)
+{
+    return ib_call_port(call, call->modifier & PORT_NUMBER_MASK);
+}
+
 IbMadStatus ib_port_info_get(const IbMadCall *call)
 {
-    IbPort *port = ib_call_port(call, call->modifier & PORT_NUMBER_MASK);
+    IbPort *port = ib_port_info_subject(call);
 
     if (!port) {
         return IB_MAD_BAD_VALUE;
@@ -226,7 +231,7 @@ static void set_states(IbPort *port, const uint8_t *in, unsigned changes)
 
 IbMadStatus ib_port_info_set(const IbMadCall *call)
 {
-    IbPort *port = ib_call_port(call, call->modifier & PORT_NUMBER_MASK);
+    IbPort *port = ib_port_info_subject(call);
     const uint8_t *in = call->in;
     unsigned mtu = rdma_get(in, ib_port_info.neighbor_mtu);
     IbManagedPort *managed;
