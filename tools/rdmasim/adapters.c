@@ -9,7 +9,7 @@ const Adapter adapters[] = {
     {
         .name = "mlx4-sim",
         .models = { "cx3pro", "cx3", "cx2" },
-        .links = { "ib" },
+        .links = { "ib", "eth" },
         .features = { "hardware", "models", "two-ports" },
         .prefix = "mlx4_",
         .driver = { "mlx4_ib", "CONFIG_MLX4_INFINIBAND" },
@@ -92,24 +92,40 @@ const char *device_property(const Device *device, const char *name)
 
 const char *device_first_link(const Device *device)
 {
-    return device_property(device, "link") ?: device->adapter->links[0];
+    const char *usual =
+        device_property(device, "netdev") ? "eth" : device->adapter->links[0];
+
+    return device_property(device, "link") ?: usual;
+}
+
+static bool has_two_ports(const Device *device)
+{
+    return g_strcmp0(device_property(device, "ports"), "2") == 0;
+}
+
+static const char *second_link(const Device *device)
+{
+    const char *usual =
+        device_property(device, "netdev2")
+            ? "eth"
+            : device_property(device, "link") ?: device->adapter->links[0];
+
+    return device_property(device, "link2") ?: usual;
 }
 
 bool device_has_link(const Device *device, const char *link)
 {
     return device->adapter &&
            (g_ascii_strcasecmp(device_first_link(device), link) == 0 ||
-            g_ascii_strcasecmp(device_property(device, "link2") ?: "", link) ==
-                0);
+            (has_two_ports(device) &&
+             g_ascii_strcasecmp(second_link(device), link) == 0));
 }
 
 bool device_needs_fabric(const Device *device)
 {
-    bool two_ports = g_strcmp0(device_property(device, "ports"), "2") == 0;
-
     return device->adapter && !device_property(device, "fabric") &&
            (!device_property(device, "netdev") ||
-            (two_ports && !device_property(device, "netdev2")));
+            (has_two_ports(device) && !device_property(device, "netdev2")));
 }
 
 static void add_parts(GPtrArray *parts, const KernelPart *list, size_t count)

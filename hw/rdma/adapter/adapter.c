@@ -75,6 +75,7 @@ static void realize(PCIDevice *device, Error **errp)
         .front = adapter->class->front,
         .observer = &rdma_adapter_observer,
         .key_index_mask = UINT32_MAX,
+        .raw_transport = &rdma_raw_packet_ops,
     };
     rdma_engine_init(&adapter->engine);
     rdma_adapter_start_dma(adapter);
@@ -97,7 +98,7 @@ void rdma_adapter_reset(RdmaAdapter *adapter)
     rdma_adapter_cancel_calls(adapter);
     adapter->class->reset(adapter);
     adapter->firmware_state = 0;
-    ib_node_reset(adapter->node);
+    rdma_adapter_reset_ports(adapter);
     rdma_adapter_cancel_interrupts(adapter);
 }
 

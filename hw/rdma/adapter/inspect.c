@@ -71,11 +71,29 @@ const char *rdma_port_state_name(IbPortState state)
     return rdma_value_name(names, state);
 }
 
+static json_t *describe_ethernet_port(const RdmaEthernetPort *port)
+{
+    RdmaAdapter *adapter = port->adapter;
+    g_autofree char *mac = qemu_mac_strdup_printf(
+        adapter->properties.nic[port->number - 1].macaddr.a);
+
+    return json_pack(
+        "{si ss ss si sb}", "port", port->number, "state",
+        rdma_port_state_name(rdma_adapter_port_state(adapter, port->number)),
+        "mac", mac, "max_frame", (int)port->max_frame, "forced_down",
+        adapter->debug.ports[port->number - 1].down);
+}
+
 static void list_ports(RdmaAdapter *adapter, json_t *rows)
 {
     for (unsigned i = 0; i < adapter->port_count; i++) {
         const IbPort *port = ib_node_port(adapter->node, i + 1);
 
+        if (rdma_adapter_port_type(adapter, i + 1) == RDMA_LINK_ETHERNET) {
+            json_array_append_new(rows,
+                                  describe_ethernet_port(adapter->ethernet[i]));
+            continue;
+        }
         json_array_append_new(
             rows,
             json_pack("{si ss so so si so sb}", "port", port->number, "state",

@@ -29,6 +29,23 @@ void rdma_adapter_remove_capabilities(RdmaAdapter *adapter);
 char *rdma_adapter_fabric_path(const RdmaAdapter *adapter);
 bool rdma_adapter_open_ports(RdmaAdapter *adapter, Error **errp);
 void rdma_adapter_close_ports(RdmaAdapter *adapter);
+void rdma_adapter_reset_ports(RdmaAdapter *adapter);
+void rdma_adapter_port_changed(void *adapter, IbPort *port, unsigned changes);
+
+/* ethernet.c */
+/* Takes @link. */
+RdmaEthernetPort *rdma_ethernet_new(RdmaAdapter *adapter, unsigned number,
+                                    RdmaLink *link);
+void rdma_ethernet_free(RdmaEthernetPort *port);
+/* Shuts the port without telling the front end. */
+void rdma_ethernet_reset(RdmaEthernetPort *port);
+void rdma_ethernet_set_open(RdmaEthernetPort *port, bool open);
+
+/* netdev.c */
+RdmaLink *rdma_netdev_link_new(RdmaAdapter *adapter, unsigned number);
+
+/* raw-packet.c */
+extern const struct RdmaTransportOps rdma_raw_packet_ops;
 
 /* thread.c */
 void rdma_adapter_start_thread(RdmaAdapter *adapter);

@@ -46,7 +46,9 @@ static RdmaVerdict judge(void *opaque, const uint8_t *data, size_t size,
     unsigned index = 0;
     IbPacket packet;
 
-    if (!ib_packet_parse(&packet, data, size)) {
+    if (rdma_adapter_port_type(adapter, port->number) == RDMA_LINK_ETHERNET
+            ? !roce_packet_parse(&packet, data, size)
+            : !ib_packet_parse(&packet, data, size)) {
         headers = &packet.headers;
         occasion.number = headers->qpn;
         occasion.opcode = headers->service | headers->operation;
@@ -60,21 +62,35 @@ static RdmaVerdict judge(void *opaque, const uint8_t *data, size_t size,
     return outcomes[fault->action].verdict;
 }
 
+static void set_judge(RdmaAdapter *adapter, unsigned index, RdmaJudge *function)
+{
+    RdmaPortFaults *port = &adapter->debug.ports[index];
+
+    rdma_spoiler_set_judge(adapter->links[index], function, port);
+    if (adapter->ethernet_links[index]) {
+        rdma_spoiler_set_judge(adapter->ethernet_links[index], function, port);
+    }
+}
+
 void rdma_adapter_update_link_faults(RdmaAdapter *adapter)
 {
     bool wanted = rdma_faults_watch(&adapter->debug.faults, RDMA_SITE_PACKET);
 
     for (unsigned i = 0; i < adapter->port_count; i++) {
-        rdma_spoiler_set_judge(adapter->links[i], wanted ? judge : NULL,
-                               &adapter->debug.ports[i]);
+        set_judge(adapter, i, wanted ? judge : NULL);
     }
 }
 
 static void set_down(RdmaPortFaults *port, bool down)
 {
+    RdmaLink *ethernet = port->adapter->ethernet_links[port->number - 1];
+
     port->down = down;
     rdma_timer_stop(&port->up_timer);
     rdma_spoiler_set_forced_down(port->adapter->links[port->number - 1], down);
+    if (ethernet) {
+        rdma_spoiler_set_forced_down(ethernet, down);
+    }
 }
 
 static void bring_up(RdmaTimer *timer)
@@ -110,7 +126,7 @@ void rdma_adapter_init_link_faults(RdmaAdapter *adapter)
 void rdma_adapter_destroy_link_faults(RdmaAdapter *adapter)
 {
     for (unsigned i = 0; i < adapter->port_count; i++) {
-        rdma_spoiler_set_judge(adapter->links[i], NULL, NULL);
+        set_judge(adapter, i, NULL);
         rdma_timer_destroy(&adapter->debug.ports[i].up_timer);
     }
 }

@@ -10,15 +10,74 @@
 #include "system/system.h"
 #include "trace.h"
 
-static void port_changed(void *opaque, IbPort *port, unsigned changes)
+RdmaEthernetPort *rdma_ethernet_port(RdmaAdapter *adapter, unsigned number)
+{
+    return number >= 1 && number <= adapter->port_count
+               ? adapter->ethernet[number - 1]
+               : NULL;
+}
+
+RdmaLinkType rdma_adapter_port_type(RdmaAdapter *adapter, unsigned number)
+{
+    RdmaEthernetPort *port = rdma_ethernet_port(adapter, number);
+
+    return port && port->selected ? RDMA_LINK_ETHERNET : RDMA_LINK_INFINIBAND;
+}
+
+IbPortState rdma_adapter_port_state(RdmaAdapter *adapter, unsigned number)
+{
+    if (rdma_adapter_port_type(adapter, number) == RDMA_LINK_INFINIBAND) {
+        return ib_node_port(adapter->node, number)->state;
+    }
+    return rdma_ethernet_port(adapter, number)->roce.up ? IB_PORT_ACTIVE
+                                                        : IB_PORT_DOWN;
+}
+
+void rdma_adapter_set_port_open(RdmaAdapter *adapter, unsigned number,
+                                bool open)
+{
+    if (rdma_adapter_port_type(adapter, number) == RDMA_LINK_INFINIBAND) {
+        ib_port_set_open(ib_node_port(adapter->node, number), open);
+    } else {
+        rdma_ethernet_set_open(rdma_ethernet_port(adapter, number), open);
+    }
+}
+
+static void select_ethernet(RdmaEthernetPort *port, bool selected)
+{
+    port->selected = selected;
+    ib_transport_set_roce(port->adapter->transport, port->number,
+                          selected ? &port->roce : NULL);
+}
+
+void rdma_adapter_set_port_type(RdmaAdapter *adapter, unsigned number,
+                                RdmaLinkType type)
+{
+    if (rdma_adapter_port_type(adapter, number) != type) {
+        rdma_adapter_set_port_open(adapter, number, false);
+        select_ethernet(rdma_ethernet_port(adapter, number),
+                        type == RDMA_LINK_ETHERNET);
+    }
+}
+
+void rdma_adapter_reset_ports(RdmaAdapter *adapter)
+{
+    ib_node_reset(adapter->node);
+    for (unsigned i = 0; i < adapter->port_count && adapter->ethernet[i]; i++) {
+        rdma_ethernet_reset(adapter->ethernet[i]);
+        select_ethernet(adapter->ethernet[i], adapter->ethernet[i]->is_default);
+    }
+}
+
+void rdma_adapter_port_changed(void *opaque, IbPort *port, unsigned changes)
 {
     RdmaAdapter *adapter = opaque;
+    IbPortState state = rdma_adapter_port_state(adapter, port->number);
 
-    trace_rdma_port(adapter->name, port->number, port->state, port->lid,
-                    changes);
+    trace_rdma_port(adapter->name, port->number, state, port->lid, changes);
     rdma_trace_state(adapter, "port",
                      json_pack("{si ss so}", "port", port->number, "state",
-                               rdma_port_state_name(port->state), "lid",
+                               rdma_port_state_name(state), "lid",
                                rdma_json_hex(port->lid)));
     adapter->class->port_changed(adapter, port, changes);
 }
@@ -39,15 +98,16 @@ static IbNode *new_node(RdmaAdapter *adapter)
         .pkey_count = model->pkey_count,
         .max_mtu = model->max_mtu,
         .speed = model->speed,
-        .port_changed = port_changed,
+        .port_changed = rdma_adapter_port_changed,
         .opaque = adapter,
     });
 }
 
-static RdmaLink *join(RdmaAdapter *adapter, const IbPort *port, GError **error)
+static RdmaLink *join(RdmaAdapter *adapter, const IbPort *port,
+                      RdmaLinkType type, GError **error)
 {
     RdmaFabricIdentity identity = {
-        .type = RDMA_LINK_INFINIBAND,
+        .type = type,
         .node_guid = adapter->guid,
         .port_number = port->number,
         .port_guid = port->guids[0],
@@ -93,6 +153,33 @@ static bool start_own_switch(RdmaAdapter *adapter, Error **errp)
     return true;
 }
 
+/* A port has a cable of each type, so that changing its type cannot fail. */
+static bool add_ethernet(RdmaAdapter *adapter, unsigned number, Error **errp)
+{
+    NICConf *nic = &adapter->properties.nic[number - 1];
+    g_autoptr(GError) error = NULL;
+    RdmaLink *link = nic->peers.ncs[0]
+                         ? rdma_netdev_link_new(adapter, number)
+                         : join(adapter, ib_node_port(adapter->node, number),
+                                RDMA_LINK_ETHERNET, &error);
+    RdmaEthernetPort *port;
+
+    if (!link) {
+        error_setg(errp, "%s", error->message);
+        return false;
+    }
+    link = rdma_spoiler_new(&adapter->host, link);
+    port = rdma_ethernet_new(adapter, number, link);
+    port->mac = (uint64_t)lduw_be_p(nic->macaddr.a) << 32 |
+                (uint32_t)ldl_be_p(nic->macaddr.a + sizeof(uint16_t));
+    port->ethernet_only = nic->peers.ncs[0];
+    port->is_default = adapter->starts_as_ethernet[number - 1];
+    adapter->ethernet_links[number - 1] = link;
+    adapter->ethernet[number - 1] = port;
+    select_ethernet(port, port->is_default);
+    return true;
+}
+
 bool rdma_adapter_open_ports(RdmaAdapter *adapter, Error **errp)
 {
     if (!adapter->properties.fabric && !start_own_switch(adapter, errp)) {
@@ -102,7 +189,7 @@ bool rdma_adapter_open_ports(RdmaAdapter *adapter, Error **errp)
     for (unsigned i = 0; i < adapter->port_count; i++) {
         IbPort *port = ib_node_port(adapter->node, i + 1);
         g_autoptr(GError) error = NULL;
-        RdmaLink *link = join(adapter, port, &error);
+        RdmaLink *link = join(adapter, port, RDMA_LINK_INFINIBAND, &error);
 
         if (!link) {
             error_setg(errp, "%s", error->message);
@@ -111,6 +198,12 @@ bool rdma_adapter_open_ports(RdmaAdapter *adapter, Error **errp)
         adapter->links[i] = port->link = rdma_spoiler_new(&adapter->host, link);
     }
     adapter->transport = ib_transport_new(&adapter->engine, adapter->node);
+    for (unsigned i = 0; i < adapter->port_count; i++) {
+        if (adapter->class->steer_frame &&
+            !add_ethernet(adapter, i + 1, errp)) {
+            return false;
+        }
+    }
     return true;
 }
 
@@ -124,6 +217,8 @@ void rdma_adapter_close_ports(RdmaAdapter *adapter)
         if (link) {
             link->ops->free(link);
         }
+        adapter->ethernet_links[i] = NULL;
+        g_clear_pointer(&adapter->ethernet[i], rdma_ethernet_free);
     }
     if (adapter->own_switch) {
         qemu_remove_exit_notifier(&adapter->own_switch_exit);

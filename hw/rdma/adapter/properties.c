@@ -4,14 +4,20 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "qemu/osdep.h"
+#include "hw/qdev-properties-system.h"
 #include "hw/qdev-properties.h"
 #include "hw/rdma/adapter/internal.h"
 #include "qapi/error.h"
+#include "qemu/cutils.h"
 
 #define GUID_OUI_SHIFT 40
 /* Ports take the GUIDs after the node's. */
 #define GUID_PORT_BITS 3
 #define GUID_DIGITS    16
+
+/* In the first byte of a MAC address. */
+#define MAC_GROUP 0x01
+#define MAC_LOCAL 0x02
 
 /* Commas belong to QEMU's option syntax. */
 #define LIST_SEPARATORS ":+ "
@@ -22,6 +28,10 @@ static const Property properties[] = {
     DEFINE_PROP_STRING("link", RdmaAdapter, properties.link[0]),
     DEFINE_PROP_STRING("link2", RdmaAdapter, properties.link[1]),
     DEFINE_PROP_STRING("fabric", RdmaAdapter, properties.fabric),
+    DEFINE_PROP_NETDEV("netdev", RdmaAdapter, properties.nic[0].peers),
+    DEFINE_PROP_NETDEV("netdev2", RdmaAdapter, properties.nic[1].peers),
+    DEFINE_PROP_MACADDR("mac", RdmaAdapter, properties.nic[0].macaddr),
+    DEFINE_PROP_MACADDR("mac2", RdmaAdapter, properties.nic[1].macaddr),
     DEFINE_PROP_STRING("guid", RdmaAdapter, properties.guid),
     DEFINE_PROP_STRING("fw-version", RdmaAdapter, properties.firmware_version),
     DEFINE_PROP_STRING("caps-off", RdmaAdapter, properties.capabilities_off),
@@ -33,9 +43,13 @@ static const Property properties[] = {
 static const char *const descriptions[][2] = {
     { "model", "which card of the family" },
     { "ports", "number of ports" },
-    { "link", "link type of the ports: ib" },
+    { "link", "link type of the ports: ib or eth" },
     { "link2", "link type of the second port, if it differs" },
     { "fabric", "socket of an 'rdmasim fabric'; a private switch without it" },
+    { "netdev", "network backend of the first port, in place of the fabric" },
+    { "netdev2", "network backend of the second port" },
+    { "mac", "MAC address of the first port; made from its GUID without it" },
+    { "mac2", "MAC address of the second port" },
     { "guid", "node GUID, as 16 hexadecimal digits; random without it" },
     { "fw-version", "firmware version to report, as MAJOR.MINOR.PATCH" },
     { "caps-off", "capabilities to hide, separated by ':'" },
@@ -72,6 +86,11 @@ static bool choose_model(RdmaAdapter *adapter, Error **errp)
     return false;
 }
 
+static bool has_mac(const NICConf *nic)
+{
+    return !buffer_is_zero(&nic->macaddr, sizeof(nic->macaddr));
+}
+
 static bool choose_ports(RdmaAdapter *adapter, Error **errp)
 {
     const RdmaAdapterProperties *given = &adapter->properties;
@@ -82,16 +101,13 @@ static bool choose_ports(RdmaAdapter *adapter, Error **errp)
                    adapter->model->max_ports);
         return false;
     }
-    if (given->link[1] && given->ports < 2) {
-        error_setg(errp, "link2= needs ports=2");
+    if (given->ports < 2 && (given->link[1] || given->nic[1].peers.ncs[0] ||
+                             has_mac(&given->nic[1]))) {
+        error_setg(errp, "%s2= needs ports=2",
+                   given->link[1]            ? "link"
+                   : has_mac(&given->nic[1]) ? "mac"
+                                             : "netdev");
         return false;
-    }
-    for (unsigned i = 0; i < given->ports; i++) {
-        if (given->link[i] && g_ascii_strcasecmp(given->link[i], "ib")) {
-            error_setg(errp, "link%s=%s is not available; the link type is ib",
-                       i ? "2" : "", given->link[i]);
-            return false;
-        }
     }
     adapter->port_count = given->ports;
     return true;
@@ -127,6 +143,68 @@ static bool choose_guid(RdmaAdapter *adapter, Error **errp)
                    "than 0, such as 0x0002c90300001230 or 0002:c903:0000:1230",
                    text);
         return false;
+    }
+    return true;
+}
+
+/* A netdev implies Ethernet; the second port follows the first's link=. */
+static bool choose_link(RdmaAdapter *adapter, unsigned index, Error **errp)
+{
+    const RdmaAdapterProperties *given = &adapter->properties;
+    const NICPeers *netdev = &given->nic[index].peers;
+    const char *own = given->link[index];
+    const char *link = own ?: netdev->ncs[0] ? "eth" : given->link[0] ?: "ib";
+    const char *suffix = index ? "2" : "";
+    bool ethernet = !g_ascii_strcasecmp(link, "eth");
+
+    if (!adapter->class->steer_frame && !own && ethernet) {
+        error_setg(errp, "netdev%s= needs Ethernet, which model %s lacks",
+                   suffix, adapter->model->name);
+    } else if (ethernet ? !adapter->class->steer_frame
+                        : g_ascii_strcasecmp(link, "ib")) {
+        error_setg(errp, "link%s=%s is not available; the link type is ib%s",
+                   suffix, link, adapter->class->steer_frame ? " or eth" : "");
+    } else if (!ethernet && netdev->ncs[0]) {
+        error_setg(errp, "netdev%s= needs link%s=eth", suffix, suffix);
+    } else if (netdev->queues > 1) {
+        error_setg(errp, "netdev%s= has %d queues; a port takes one", suffix,
+                   netdev->queues);
+    } else {
+        adapter->starts_as_ethernet[index] = ethernet;
+        return true;
+    }
+    return false;
+}
+
+/* Not QEMU's default, which is the same in every instance. */
+static bool choose_mac(RdmaAdapter *adapter, unsigned index, Error **errp)
+{
+    NICConf *nics = adapter->properties.nic;
+    uint8_t *mac = nics[index].macaddr.a;
+    uint8_t guid[sizeof(adapter->guid)];
+
+    if (!has_mac(&nics[index])) {
+        stq_be_p(guid, adapter->guid + index + 1);
+        memcpy(mac, guid + sizeof(guid) - sizeof(MACAddr), sizeof(MACAddr));
+        mac[0] = MAC_LOCAL;
+    }
+    if (mac[0] & MAC_GROUP) {
+        error_setg(errp, "mac%s= is a multicast address", index ? "2" : "");
+        return false;
+    }
+    if (index && !memcmp(mac, nics[0].macaddr.a, sizeof(MACAddr))) {
+        error_setg(errp, "mac2= is the address of the first port");
+        return false;
+    }
+    return true;
+}
+
+static bool choose_links(RdmaAdapter *adapter, Error **errp)
+{
+    for (unsigned i = 0; i < adapter->port_count; i++) {
+        if (!choose_link(adapter, i, errp) || !choose_mac(adapter, i, errp)) {
+            return false;
+        }
     }
     return true;
 }
@@ -198,7 +276,7 @@ bool rdma_adapter_apply_properties(RdmaAdapter *adapter, Error **errp)
     adapter->name =
         g_strdup(DEVICE(adapter)->id ?: object_get_typename(OBJECT(adapter)));
     return choose_model(adapter, errp) && choose_ports(adapter, errp) &&
-           choose_guid(adapter, errp) &&
+           choose_guid(adapter, errp) && choose_links(adapter, errp) &&
            choose_firmware_version(adapter, errp) &&
            choose_capabilities(adapter, errp);
 }

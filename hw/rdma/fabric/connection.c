@@ -78,6 +78,19 @@ static bool transmit(RdmaConnection *connection, const RdmaMessage *message)
     return true;
 }
 
+static void update_events(RdmaConnection *connection)
+{
+    rdma_watch_change(&connection->watch,
+                      (connection->paused ? 0 : EPOLLIN) |
+                          (connection->backlog.head ? EPOLLOUT : 0));
+}
+
+void rdma_connection_pause(RdmaConnection *connection, bool paused)
+{
+    connection->paused = paused;
+    update_events(connection);
+}
+
 static void enqueue(RdmaConnection *connection, const RdmaMessage *message)
 {
     RdmaMessage *copy = g_malloc(sizeof(*copy) + message->size);
@@ -91,7 +104,7 @@ static void enqueue(RdmaConnection *connection, const RdmaMessage *message)
     }
     g_queue_push_tail(&connection->backlog, copy);
     if (connection->backlog.length == 1) {
-        rdma_watch_change(&connection->watch, EPOLLIN | EPOLLOUT);
+        update_events(connection);
     }
 }
 
@@ -124,7 +137,7 @@ static void send_backlog(RdmaConnection *connection)
         free_queued(g_queue_pop_head(backlog));
     }
     if (!backlog->head) {
-        rdma_watch_change(&connection->watch, EPOLLIN);
+        update_events(connection);
         if (connection->finishing) {
             rdma_task_schedule(&connection->closer);
         }
@@ -191,7 +204,8 @@ void rdma_connection_receive(RdmaConnection *connection)
 {
     unsigned count = 0;
 
-    while (receive_one(connection) && ++count < MESSAGES_PER_BATCH) {
+    while (receive_one(connection) && !connection->paused &&
+           ++count < MESSAGES_PER_BATCH) {
         /* The watch fires again for the rest. */
     }
 }

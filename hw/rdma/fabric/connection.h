@@ -40,6 +40,7 @@ struct RdmaConnection {
     GQueue backlog;
     const char *problem;
     bool finishing;
+    bool paused;
 };
 
 /* Takes @fd, also on failure. */
@@ -49,6 +50,8 @@ bool rdma_connection_open(RdmaConnection *connection, RdmaHost *host, int fd,
 void rdma_connection_close(RdmaConnection *connection);
 /* Ignores further input, and calls closed() once everything is sent. */
 void rdma_connection_finish(RdmaConnection *connection);
+/* Leaves input unread, which holds the far end back, unless it has gone. */
+void rdma_connection_pause(RdmaConnection *connection, bool paused);
 /* Handles the messages that have arrived, as a dispatch would. */
 void rdma_connection_receive(RdmaConnection *connection);
 

@@ -227,6 +227,7 @@ static void free_port(RdmaLink *link)
     rdma_timer_destroy(&port->redial);
     rdma_timer_destroy(&port->switch_wait.timer);
     g_hash_table_unref(port->routes);
+    g_hash_table_unref(port->sources);
     if (port->status) {
         munmap(port->status, sizeof(*port->status));
     }
@@ -273,6 +274,8 @@ RdmaPort *rdma_port_join(RdmaHost *host, RdmaDial *dial, void *target,
                          : ETHERNET_FCS;
     port->routes =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    port->sources =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     port->dial = dial;
     port->target = target;
     rdma_wait_init(&port->switch_wait, port);

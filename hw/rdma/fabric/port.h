@@ -55,6 +55,9 @@ struct RdmaPort {
     uint64_t last_destination;
     uint64_t generation;
     GHashTable *routes;
+    /* Of Ethernet: the source addresses that the switch has heard of. */
+    GHashTable *sources;
+    uint64_t last_source;
 
     /* The reservation: in a peer's ring, or else in @staging. */
     RdmaPeer *reserved_peer;

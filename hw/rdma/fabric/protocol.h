@@ -49,6 +49,9 @@ typedef enum RdmaMessageType {
     RDMA_MESSAGE_RECORD,
     /* RdmaTapMessage and a channel's descriptors, to a port and a recorder. */
     RDMA_MESSAGE_TAP,
+
+    /* A MAC address, as a uint64_t, that an Ethernet port is sending from. */
+    RDMA_MESSAGE_SOURCE,
 } RdmaMessageType;
 
 /* A connection's first message starts with the version. */

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "hw/rdma/fabric/port.h"
+#include "hw/rdma/frame.h"
 
 /* One for each LID. */
 #define MAX_ROUTES 0x10000
@@ -73,6 +74,8 @@ void rdma_port_forget_routes(RdmaPort *port)
 {
     port->last_peer = NULL;
     g_hash_table_remove_all(port->routes);
+    port->last_source = 0;
+    g_hash_table_remove_all(port->sources);
 }
 
 static bool routes_are_current(const RdmaPort *port)
@@ -327,10 +330,40 @@ G_GNUC_NO_INLINE static void commit_staged(RdmaPort *port, uint32_t flags)
     }
 }
 
+/*
+ * The switch does not see the frame, so it is told what it would learn. A peer
+ * that changes the ring gains nothing: it could claim any address itself.
+ */
+static void announce_source(RdmaPort *port)
+{
+    const uint8_t *frame =
+        port->reserved_peer
+            ? rdma_channel_reserve(&port->reserved_peer->channel,
+                                   port->reserved_size)
+            : port->staging;
+    uint64_t source = rdma_get(frame, rdma_ethernet.source);
+
+    if (source == port->last_source || !port->up || !port->enabled ||
+        rdma_connection_congested(&port->connection)) {
+        return;
+    }
+    port->last_source = source;
+    if (g_hash_table_size(port->sources) > MAX_ROUTES) {
+        g_hash_table_remove_all(port->sources);
+    }
+    if (g_hash_table_add(port->sources, g_memdup2(&source, sizeof(source)))) {
+        rdma_port_tell(port, RDMA_MESSAGE_SOURCE, &source, sizeof(source));
+    }
+}
+
 static inline void commit(RdmaLink *link, uint32_t flags)
 {
     RdmaPort *port = RDMA_CONTAINER(link, RdmaPort, link);
 
+    if (port->identity.type == RDMA_LINK_ETHERNET &&
+        port->reserved_size >= rdma_ethernet_size) {
+        announce_source(port);
+    }
     if (G_LIKELY(port->reserved_peer)) {
         commit_to_ring(port, port->reserved_peer, flags);
         count_sent(port);

@@ -140,7 +140,10 @@ static RdmaQp *find_qp(IbEndport *endport, uint32_t qpn)
     }
     qp = g_hash_table_lookup(endport->transport->engine->qps,
                              GUINT_TO_POINTER(qpn));
-    return qp && !ib_special_qp(endport, qp->type) ? qp : NULL;
+    return qp && qp->type != RDMA_QP_RAW_PACKET &&
+                   !ib_special_qp(endport, qp->type)
+               ? qp
+               : NULL;
 }
 
 static void deliver_multicast(IbEndport *endport, IbPacket *packet, bool looped)

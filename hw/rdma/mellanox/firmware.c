@@ -72,7 +72,7 @@ static void close_hca(RdmaAdapter *adapter, RdmaCall *call)
     }
     drop_objects(hca);
     for (unsigned port = 1; port <= adapter->port_count; port++) {
-        ib_port_set_open(ib_node_port(adapter->node, port), false);
+        rdma_adapter_set_port_open(adapter, port, false);
     }
     adapter->firmware_state = MELLANOX_RUNNING;
 }

@@ -67,6 +67,10 @@ static void write_mcg(RdmaAdapter *adapter, RdmaCall *call)
     uint32_t room =
         (entry_size(hca) - mellanox_group.members.offset) / sizeof(uint32_t);
 
+    if (mellanox_op_modifier(call) && hca->family->write_default_group) {
+        hca->family->write_default_group(hca, call);
+        return;
+    }
     if (!check_index(hca, call, index) ||
         !check_index(hca, call,
                      rdma_get(call->input, mellanox_group.next_index)) ||

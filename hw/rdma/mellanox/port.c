@@ -21,7 +21,8 @@ IbPort *mellanox_require_port(MellanoxHca *hca, RdmaCall *call, unsigned number)
 
 void mellanox_announce_port_state(MellanoxHca *hca, IbPort *port)
 {
-    bool active = port->state == IB_PORT_ACTIVE;
+    bool active =
+        rdma_adapter_port_state(&hca->adapter, port->number) == IB_PORT_ACTIVE;
     uint8_t eqe[mellanox_eqe_size] = {};
 
     if (active == hca->port_active[port->number - 1]) {
@@ -41,7 +42,7 @@ static void close_port(RdmaAdapter *adapter, RdmaCall *call)
                                          mellanox_in_modifier(call));
 
     if (port) {
-        ib_port_set_open(port, false);
+        rdma_adapter_set_port_open(adapter, port->number, false);
     }
 }
 

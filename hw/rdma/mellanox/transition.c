@@ -114,7 +114,7 @@ bool mellanox_merge_transition(MellanoxHca *hca, RdmaCall *call,
         refuse_state(hca, call, qp, transition->from);
         return false;
     }
-    if (transition->to == RDMA_QP_RTR &&
+    if (transition->to == RDMA_QP_RTR && qp->type != RDMA_QP_RAW_PACKET &&
         !mellanox_check_field(
             hca, call, mellanox_qp_context.mtu, MELLANOX_MTU_256,
             ctz32(hca->adapter.model->max_mtu / MELLANOX_MTU_UNIT))) {

@@ -61,6 +61,11 @@ static void describe_receive(uint8_t *cqe, const RdmaCompletion *completion)
     rdma_set(cqe, mlx4_cqe.sl, completion->sl);
     rdma_set(cqe, mlx4_cqe.slid, completion->slid);
     rdma_set(cqe, mlx4_cqe.byte_count, completion->byte_count);
+    if (completion->frame) {
+        mlx4_describe_frame(cqe, completion->frame);
+    } else if (completion->framing != IB_FRAMING_LOCAL) {
+        mlx4_describe_roce(cqe, completion);
+    }
 }
 
 static void describe_send(uint8_t *cqe, const RdmaCompletion *completion)

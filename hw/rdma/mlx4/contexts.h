@@ -72,16 +72,19 @@ RDMA_LAYOUT(mlx4_srq_context, 0x40, MLX4_SRQ_CONTEXT_FIELDS);
 #define MLX4_QP_CONTEXT_FIELDS(F)                                              \
     MELLANOX_QP_CONTEXT_FIELDS(F)                                              \
     F(pd, RDMA_BE32(0x0c, 23, 0))                                              \
+    F(rss, RDMA_BE32(0x08, 13, 13))                                            \
     F(rq_unused, RDMA_U8(0x11, 7, 7))                                          \
     F(sq_no_prefetch, RDMA_U8(0x12, 7, 7))                                     \
     F(roce_mode, RDMA_U8(0x13, 7, 6))                                          \
     F(reserved_lkey, RDMA_U8(0x13, 4, 4))                                      \
+    F(tagged, RDMA_U8(0x20, 6, 6))                                             \
     F(pkey_index, RDMA_U8(0x23, 6, 0))                                         \
     F(counter, RDMA_U8(0x24, 7, 0))                                            \
     F(has_grh, RDMA_U8(0x25, 7, 7))                                            \
     F(path_bits, RDMA_U8(0x25, 6, 0))                                          \
     F(dlid, RDMA_BE16(0x26, 15, 0))                                            \
     F(ack_timeout, RDMA_U8(0x28, 7, 3))                                        \
+    F(link_type, RDMA_U8(0x28, 2, 0))                                          \
     F(gid_index, RDMA_U8(0x29, 6, 0))                                          \
     F(static_rate, RDMA_U8(0x2a, 3, 0))                                        \
     F(hop_limit, RDMA_U8(0x2b, 7, 0))                                          \
@@ -92,11 +95,19 @@ RDMA_LAYOUT(mlx4_srq_context, 0x40, MLX4_SRQ_CONTEXT_FIELDS);
     F(port_index, RDMA_U8(0x40, 6, 6))                                         \
     F(sl, RDMA_U8(0x40, 5, 2))                                                 \
     F(schedule_policy, RDMA_U8(0x40, 1, 0))                                    \
+    F(priority, RDMA_U8(0x40, 5, 3))                                           \
+    F(vlan_index, RDMA_U8(0x41, 6, 0))                                         \
+    F(force_tag, RDMA_U8(0x42, 7, 3))                                          \
+    F(rss_table, RDMA_BE32(0x44, 27, 0))                                       \
+    F(destination_mac, RDMA_BE64(0x44, 47, 0))                                 \
     F(alternate_path, RDMA_BYTES(0x4c, 44))                                    \
+    F(rss_udp_base, RDMA_BE32(0x78, 23, 0))                                    \
     F(rnr_retry, RDMA_BE32(0x78, 15, 13))                                      \
     F(fast_registration, RDMA_BE32(0x78, 11, 11))                              \
+    F(udp_source_port, RDMA_BE16(0x88, 15, 0))                                 \
     F(xrc_domain, RDMA_BE32(0xa0, 15, 0))                                      \
     F(record_address, RDMA_BE64(0xa8, 63, 0))                                  \
+    F(keep_tag, RDMA_BE32(0xc8, 30, 30))                                       \
     F(inline_receive, RDMA_BE32(0xc8, 25, 25))                                 \
     F(log_pages, RDMA_U8(0xd0, 5, 0))                                          \
     F(mtt_offset, RDMA_BE64(0xd0, 39, 0))

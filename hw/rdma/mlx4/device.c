@@ -26,11 +26,12 @@ typedef struct Mlx4Traits {
 } Mlx4Traits;
 
 #define CX2_CAPABILITIES                                                       \
-    (MLX4_CAP_XRC | MLX4_CAP_ATOMICS | MLX4_CAP_WINDOWS |                      \
-     MLX4_CAP_FAST_REGISTRATION | MLX4_CAP_RESERVED_LKEY | MLX4_CAP_COUNTERS)
+    (MLX4_CAP_ROCE | MLX4_CAP_TSO | MLX4_CAP_XRC | MLX4_CAP_ATOMICS |          \
+     MLX4_CAP_WINDOWS | MLX4_CAP_FAST_REGISTRATION | MLX4_CAP_RESERVED_LKEY |  \
+     MLX4_CAP_COUNTERS)
 #define CX3_CAPABILITIES                                                       \
-    (CX2_CAPABILITIES | MLX4_CAP_TYPE_2_WINDOWS | MLX4_CAP_PORT_EVENTS |       \
-     MLX4_CAP_CQE_64 | MLX4_CAP_EQE_64)
+    (CX2_CAPABILITIES | MLX4_CAP_FLOW_STEERING | MLX4_CAP_TYPE_2_WINDOWS |     \
+     MLX4_CAP_PORT_EVENTS | MLX4_CAP_CQE_64 | MLX4_CAP_EQE_64)
 
 #define CONNECTX                                                               \
     .vendor_id = MELLANOX_VENDOR_ID, .oui = MELLANOX_OUI, .max_ports = 2,      \
@@ -44,8 +45,10 @@ static const RdmaModel models[] = {
         .device_id = 0x1007,
         .firmware_version = { 2, 42, 5000 },
         .speed = IB_SPEED_FDR,
-        .traits = &(
-            const Mlx4Traits){ CX3_CAPABILITIES | MLX4_CAP_DRIVER_CQ_INIT, 3 },
+        .traits =
+            &(const Mlx4Traits){ CX3_CAPABILITIES | MLX4_CAP_DRIVER_CQ_INIT |
+                                     MLX4_CAP_ROCE_V2,
+                                 3 },
     },
     {
         CONNECTX,
@@ -82,6 +85,10 @@ static const RdmaNamedValue capabilities[] = {
     { "cqe-64", MLX4_CAP_CQE_64 },
     { "eqe-64", MLX4_CAP_EQE_64 },
     { "driver-cq-init", MLX4_CAP_DRIVER_CQ_INIT },
+    { "roce", MLX4_CAP_ROCE | MLX4_CAP_ROCE_V2 },
+    { "roce-v2", MLX4_CAP_ROCE_V2 },
+    { "tso", MLX4_CAP_TSO },
+    { "flow-steering", MLX4_CAP_FLOW_STEERING },
     {},
 };
 
@@ -94,6 +101,8 @@ static const RdmaCommand *const command_tables[] = {
     mellanox_qp_commands,
     mlx4_firmware_commands,
     mlx4_port_commands,
+    mlx4_ethernet_commands,
+    mlx4_rule_commands,
     mlx4_counter_commands,
     mlx4_mpt_commands,
     mlx4_eq_commands,
@@ -139,6 +148,7 @@ static const RdmaFrontOps front = {
 
 static const MellanoxFamily family = {
     .write_event = mlx4_write_event,
+    .write_default_group = mlx4_write_default_group,
 };
 
 static bool within(hwaddr offset, hwaddr start, hwaddr size)
@@ -216,6 +226,7 @@ static void mlx4_reset(RdmaAdapter *adapter)
     Mlx4 *mlx4 = mlx4_of(adapter);
 
     mellanox_reset(&mlx4->hca);
+    mlx4_clear_rules(mlx4);
     memset(&mlx4->state, 0, sizeof(mlx4->state));
 }
 
@@ -260,6 +271,7 @@ static void mlx4_class_init(ObjectClass *object_class, void *data)
     class->reset = mlx4_reset;
     class->unrealize = mlx4_unrealize;
     class->port_changed = mlx4_port_changed;
+    class->steer_frame = mlx4_steer_frame;
     class->fail = mlx4_fail;
     class->describe_qp = mlx4_describe_qp;
     class->list_objects = mellanox_list_objects;

@@ -66,6 +66,8 @@ static const struct {
     { CAP(log_max_reads_in), 7 },
     { CAP(log_max_reads_total), MLX4_LOG_MAX_QPS + 7 },
     { CAP(ack_delay), 15 },
+    { CAP(log_max_rss), MLX4_LOG_MAX_RSS },
+    { CAP(qps_per_rule), MLX4_QPS_PER_RULE },
     { CAP(log_min_page_size), MELLANOX_PAGE_SHIFT },
     { CAP(max_send_wqe_size), MLX4_MAX_SEND_WQE },
     { CAP(max_send_sges),
@@ -100,6 +102,17 @@ static const struct {
     { CAP(pkey_counter), 0 },
     { CAP(qkey_counter), 0 },
     { CAP(address_port_check), 0 },
+    { CAP(mixed_ports), 0 },
+    { CAP(port_sensing), 0 },
+    { CAP(unicast_steering), 0 },
+    { CAP(multicast_steering), 0 },
+    { CAP(unicast_loopback), 0 },
+    { CAP(toeplitz), 0 },
+    { CAP(udp_rss), 0 },
+    { CAP(roce), MLX4_CAP_ROCE },
+    { CAP(roce_v2), MLX4_CAP_ROCE_V2 },
+    { CAP(large_send_headers), MLX4_CAP_TSO },
+    { CAP(managed_steering), MLX4_CAP_FLOW_STEERING },
     { CAP(xrc), MLX4_CAP_XRC },
     { CAP(atomics), MLX4_CAP_ATOMICS },
     { CAP(windows), MLX4_CAP_WINDOWS },
@@ -314,9 +327,10 @@ static void init_hca(RdmaAdapter *adapter, RdmaCall *call)
     Mlx4 *mlx4 = mlx4_of(adapter);
     MellanoxHca *hca = &mlx4->hca;
 
-    if (!check_parameters(mlx4, call)) {
+    if (!mlx4_adopt_rule_table(mlx4, call) || !check_parameters(mlx4, call)) {
         return;
     }
+    mlx4_clear_rules(mlx4);
     memcpy(mlx4->state.parameters, call->input, mlx4_hca_size);
     mlx4->state.special_qpn = 0;
     describe_tables(hca->tables, call->input);

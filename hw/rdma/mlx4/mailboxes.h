@@ -47,6 +47,8 @@ RDMA_LAYOUT(mlx4_firmware, 0x100, MLX4_FIRMWARE_FIELDS);
     F(log_reserved_mpts, RDMA_U8(0x22, 3, 0))                                  \
     F(log_max_reads_out, RDMA_U8(0x29, 5, 0))                                  \
     F(log_max_reads_in, RDMA_U8(0x2b, 5, 0))                                   \
+    F(toeplitz, RDMA_U8(0x2e, 4, 4))                                           \
+    F(log_max_rss, RDMA_U8(0x2e, 3, 0))                                        \
     F(log_max_reads_total, RDMA_U8(0x2f, 5, 0))                                \
     F(ack_delay, RDMA_U8(0x35, 4, 0))                                          \
     F(ports, RDMA_U8(0x37, 3, 0))                                              \
@@ -55,11 +57,19 @@ RDMA_LAYOUT(mlx4_firmware, 0x100, MLX4_FIRMWARE_FIELDS);
     F(cqe_64, RDMA_BE64(0x40, 62, 62))                                         \
     F(eqe_64, RDMA_BE64(0x40, 61, 61))                                         \
     F(port_events, RDMA_BE64(0x40, 59, 59))                                    \
+    F(port_sensing, RDMA_BE64(0x40, 55, 55))                                   \
     F(counters, RDMA_BE64(0x40, 48, 48))                                       \
+    F(multicast_steering, RDMA_BE64(0x40, 42, 42))                             \
+    F(unicast_steering, RDMA_BE64(0x40, 41, 41))                               \
+    F(udp_rss, RDMA_BE64(0x40, 40, 40))                                        \
+    F(unicast_loopback, RDMA_BE64(0x40, 32, 32))                               \
+    F(roce, RDMA_BE64(0x40, 30, 30))                                           \
     F(multicast, RDMA_BE64(0x40, 21, 21))                                      \
     F(address_port_check, RDMA_BE64(0x40, 20, 20))                             \
     F(atomics, RDMA_BE64(0x40, 18, 18))                                        \
     F(windows, RDMA_BE64(0x40, 16, 16))                                        \
+    F(large_send_headers, RDMA_BE64(0x40, 15, 15))                             \
+    F(mixed_ports, RDMA_BE64(0x40, 12, 12))                                    \
     F(qkey_counter, RDMA_BE64(0x40, 9, 9))                                     \
     F(pkey_counter, RDMA_BE64(0x40, 8, 8))                                     \
     F(srq, RDMA_BE64(0x40, 6, 6))                                              \
@@ -81,6 +91,8 @@ RDMA_LAYOUT(mlx4_firmware, 0x100, MLX4_FIRMWARE_FIELDS);
     F(log_max_xrc_domains, RDMA_U8(0x67, 4, 0))                                \
     F(max_counters, RDMA_BE32(0x68, 31, 0))                                    \
     F(driver_cq_init, RDMA_BE32(0x70, 23, 23))                                 \
+    F(managed_steering, RDMA_U8(0x76, 7, 7))                                   \
+    F(qps_per_rule, RDMA_U8(0x77, 7, 0))                                       \
     F(rdmarc_entry_size, RDMA_BE16(0x80, 15, 0))                               \
     F(qpc_entry_size, RDMA_BE16(0x82, 15, 0))                                  \
     F(auxc_entry_size, RDMA_BE16(0x84, 15, 0))                                 \
@@ -91,6 +103,7 @@ RDMA_LAYOUT(mlx4_firmware, 0x100, MLX4_FIRMWARE_FIELDS);
     F(cmpt_entry_size, RDMA_BE16(0x8e, 15, 0))                                 \
     F(mtt_entry_size, RDMA_BE16(0x90, 15, 0))                                  \
     F(dmpt_entry_size, RDMA_BE16(0x92, 15, 0))                                 \
+    F(roce_v2, RDMA_BE32(0x94, 19, 19))                                        \
     F(fast_registration, RDMA_BE32(0x94, 11, 11))                              \
     F(has_reserved_lkey, RDMA_BE32(0x94, 10, 10))                              \
     F(type_2_windows, RDMA_BE32(0x94, 9, 9))                                   \
@@ -105,6 +118,7 @@ RDMA_LAYOUT(mlx4_device_caps, 0x100, MLX4_DEVICE_CAPS_FIELDS);
 #define MLX4_HCA_FIELDS(F)                                                     \
     F(version, RDMA_U8(0x00, 7, 0))                                            \
     F(cache_line, RDMA_U8(0x0e, 7, 4))                                         \
+    F(managed_steering, RDMA_BE32(0x14, 6, 6))                                 \
     F(counters, RDMA_BE32(0x14, 4, 4))                                         \
     F(big_endian_host, RDMA_BE32(0x14, 1, 1))                                  \
     F(address_port_check, RDMA_BE32(0x14, 0, 0))                               \
@@ -125,6 +139,7 @@ RDMA_LAYOUT(mlx4_device_caps, 0x100, MLX4_DEVICE_CAPS_FIELDS);
     F(mcg_base, RDMA_BE64(0xc0, 63, 0))                                        \
     F(log_mcg_entry_size, RDMA_U8(0xd3, 4, 0))                                 \
     F(log_mcg_hash_size, RDMA_U8(0xd7, 4, 0))                                  \
+    F(unicast_steering, RDMA_U8(0xd8, 3, 3))                                   \
     F(log_mcgs, RDMA_U8(0xdb, 4, 0))                                           \
     F(dmpt_base, RDMA_BE64(0xf0, 63, 0))                                       \
     F(windows, RDMA_U8(0xf8, 7, 7))                                            \
@@ -132,7 +147,14 @@ RDMA_LAYOUT(mlx4_device_caps, 0x100, MLX4_DEVICE_CAPS_FIELDS);
     F(mtt_base, RDMA_BE64(0x100, 63, 0))                                       \
     F(cmpt_base, RDMA_BE64(0x108, 63, 0))                                      \
     F(log_uars, RDMA_U8(0x12a, 3, 0))                                          \
-    F(log_uar_pages, RDMA_U8(0x12b, 7, 0))
+    F(log_uar_pages, RDMA_U8(0x12b, 7, 0))                                     \
+    F(rule_base, RDMA_BE64(0x1d0, 63, 0))                                      \
+    F(log_rule_size, RDMA_U8(0x1e3, 4, 0))                                     \
+    F(log_rules, RDMA_U8(0x1eb, 4, 0))                                         \
+    F(ethernet_rule_kinds, RDMA_U8(0x1f1, 7, 0))                               \
+    F(ethernet_addresses, RDMA_BE16(0x1f2, 15, 0))                             \
+    F(infiniband_rule_kinds, RDMA_U8(0x1f5, 7, 0))                             \
+    F(infiniband_addresses, RDMA_BE16(0x1f6, 15, 0))
 RDMA_LAYOUT(mlx4_hca, 0x200, MLX4_HCA_FIELDS);
 
 /* The cMPT area has a part of this many entries for each kind of queue. */
@@ -157,15 +179,19 @@ RDMA_LAYOUT(mlx4_port_config, 0x100, MLX4_PORT_CONFIG_FIELDS);
 
 #define MLX4_PORT_FIELDS(F)                                                    \
     F(link_up, RDMA_U8(0x00, 7, 7))                                            \
+    F(suggests_ethernet, RDMA_U8(0x00, 3, 3))                                  \
     F(ethernet, RDMA_U8(0x00, 1, 1))                                           \
     F(infiniband, RDMA_U8(0x00, 0, 0))                                         \
     F(mtu, RDMA_U8(0x01, 3, 0))                                                \
+    F(ethernet_mtu, RDMA_BE16(0x02, 15, 0))                                    \
+    F(ethernet_speed, RDMA_U8(0x05, 7, 0))                                     \
     F(widths, RDMA_U8(0x06, 3, 0))                                             \
     F(log_gids, RDMA_U8(0x07, 7, 4))                                           \
     F(log_pkeys, RDMA_U8(0x07, 3, 0))                                          \
     F(log_vlans, RDMA_U8(0x0a, 7, 4))                                          \
     F(log_macs, RDMA_U8(0x0a, 3, 0))                                           \
-    F(vls, RDMA_U8(0x0b, 3, 0))
+    F(vls, RDMA_U8(0x0b, 3, 0))                                                \
+    F(mac, RDMA_BE64(0x10, 47, 0))
 RDMA_LAYOUT(mlx4_port, 0x100, MLX4_PORT_FIELDS);
 
 #define MLX4_PORT_SETTINGS_FIELDS(F)                                           \

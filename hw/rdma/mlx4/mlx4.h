@@ -9,6 +9,7 @@
 #include "hw/rdma/mellanox-objects.h"
 #include "hw/rdma/mlx4/contexts.h"
 #include "hw/rdma/mlx4/entries.h"
+#include "hw/rdma/mlx4/ethernet.h"
 #include "hw/rdma/mlx4/mailboxes.h"
 
 #define MLX4_LOG_MAX_QPS  18
@@ -46,6 +47,10 @@ typedef enum Mlx4Capability {
     MLX4_CAP_CQE_64 = 1 << 8,
     MLX4_CAP_EQE_64 = 1 << 9,
     MLX4_CAP_DRIVER_CQ_INIT = 1 << 10,
+    MLX4_CAP_ROCE = 1 << 20,
+    MLX4_CAP_ROCE_V2 = 1 << 21,
+    MLX4_CAP_TSO = 1 << 22,
+    MLX4_CAP_FLOW_STEERING = 1 << 23,
     /* Either of these brings it. */
     MLX4_CAP_INVALIDATION =
         MLX4_CAP_TYPE_2_WINDOWS | MLX4_CAP_FAST_REGISTRATION,
@@ -70,6 +75,7 @@ typedef struct Mlx4Qp {
     MellanoxWorkQueue send;
     MellanoxWorkQueue receive;
     Mlx4Lookahead next_send;
+    Mlx4Rss rss;
     uint8_t context[mlx4_qp_context_size];
 } Mlx4Qp;
 
@@ -93,6 +99,7 @@ typedef struct Mlx4 {
     RdmaBar registers;
     RdmaBar uars;
     unsigned capabilities;
+    GQueue rules; /* of device-managed steering */
 
     /* A reset clears this. */
     struct {
@@ -104,6 +111,8 @@ typedef struct Mlx4 {
         /* Added to the counts of the live QPs that use each counter. */
         RdmaQpCounters traffic[MLX4_COUNTERS];
         uint8_t diagnostics[mlx4_diagnostics_size];
+        Mlx4EthernetPort ethernet[IB_MAX_ADAPTER_PORTS];
+        uint64_t last_rule;
     } state;
 } Mlx4;
 

@@ -30,7 +30,6 @@ static void query_port(RdmaAdapter *adapter, RdmaCall *call)
         return;
     }
     rdma_set(reply, mlx4_port.link_up, port->state != IB_PORT_DOWN);
-    rdma_set(reply, mlx4_port.infiniband, true);
     rdma_set(reply, mlx4_port.mtu, ctz32(model->max_mtu / MELLANOX_MTU_UNIT));
     rdma_set(reply, mlx4_port.widths, WIDTHS_1X_4X);
     rdma_set(reply, mlx4_port.log_gids, ctz32(model->guid_count));
@@ -38,6 +37,8 @@ static void query_port(RdmaAdapter *adapter, RdmaCall *call)
     rdma_set(reply, mlx4_port.log_macs, LOG_MACS);
     rdma_set(reply, mlx4_port.log_vlans, LOG_VLANS);
     rdma_set(reply, mlx4_port.vls, VIRTUAL_LANES);
+    mlx4_describe_ethernet_port(rdma_ethernet_port(adapter, port->number),
+                                reply);
 }
 
 static void init_port(RdmaAdapter *adapter, RdmaCall *call)
@@ -45,11 +46,11 @@ static void init_port(RdmaAdapter *adapter, RdmaCall *call)
     IbPort *port = require_port(adapter, call);
 
     if (port) {
-        ib_port_set_open(port, true);
+        rdma_adapter_set_port_open(adapter, port->number, true);
     }
 }
 
-static void set_port(RdmaAdapter *adapter, RdmaCall *call)
+static void set_infiniband_port(RdmaAdapter *adapter, RdmaCall *call)
 {
     MellanoxHca *hca = mellanox_hca(adapter);
     const uint8_t *settings = call->input;
@@ -58,7 +59,7 @@ static void set_port(RdmaAdapter *adapter, RdmaCall *call)
 
     if (mellanox_op_modifier(call)) {
         rdma_call_refuse(adapter, call, MELLANOX_BAD_OP,
-                         "operation modifier %u is not for an InfiniBand port",
+                         "operation modifier %u is not modelled",
                          mellanox_op_modifier(call));
         return;
     }
@@ -68,6 +69,13 @@ static void set_port(RdmaAdapter *adapter, RdmaCall *call)
                                           MELLANOX_MTU_256, MLX4_MTU_4096))) {
         return;
     }
+    if (rdma_ethernet_port(adapter, port->number)->ethernet_only) {
+        rdma_call_refuse(adapter, call, MELLANOX_BAD_PARAM,
+                         "port %u is on a netdev, which carries only Ethernet",
+                         port->number);
+        return;
+    }
+    rdma_adapter_set_port_type(adapter, port->number, RDMA_LINK_INFINIBAND);
     if (set_mtu) {
         port->max_mtu = MELLANOX_MTU_UNIT
                         << rdma_get(settings, mlx4_port_settings.mtu);
@@ -77,6 +85,22 @@ static void set_port(RdmaAdapter *adapter, RdmaCall *call)
     }
     port->capability_mask =
         rdma_get(settings, mlx4_port_settings.capability_mask);
+}
+
+static void set_port(RdmaAdapter *adapter, RdmaCall *call)
+{
+    if (mellanox_op_modifier(call) == MLX4_SET_ETHERNET_PORT) {
+        mlx4_set_ethernet_port(mlx4_of(adapter), call);
+    } else {
+        set_infiniband_port(adapter, call);
+    }
+}
+
+static void choose_setting_layouts(RdmaCall *call)
+{
+    if (mellanox_op_modifier(call) == MLX4_SET_ETHERNET_PORT) {
+        call->input_layout = mlx4_ethernet_setting_layout(call);
+    }
 }
 
 static void set_node(RdmaAdapter *adapter, RdmaCall *call)
@@ -89,7 +113,8 @@ const RdmaCommand mlx4_port_commands[] = {
       .output = &mlx4_port_layout },
     { MELLANOX_COMMAND(INIT_PORT, init_port, MELLANOX_IF_OPEN) },
     { MELLANOX_COMMAND(SET_PORT, set_port, MELLANOX_IF_OPEN),
-      .input = &mlx4_port_settings_layout },
+      .input = &mlx4_port_settings_layout,
+      .choose_layouts = choose_setting_layouts },
     { MELLANOX_COMMAND(SET_NODE, set_node, MELLANOX_IF_OPEN),
       .input = &mlx4_node_layout },
     {},
@@ -154,6 +179,10 @@ unsigned mlx4_list_group(RdmaEngine *engine, unsigned port, const IbGid *gid,
         mellanox_find_group(&mlx4_of_engine(engine)->hca, gid);
     unsigned count;
 
+    if (mlx4_manages_steering(mlx4_of_engine(engine))) {
+        return mlx4_list_group_rules(mlx4_of_engine(engine), port, gid,
+                                     members);
+    }
     if (!group ||
         rdma_get(group, mellanox_group.protocol) != PROTOCOL_INFINIBAND) {
         return 0;

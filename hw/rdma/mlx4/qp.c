@@ -23,6 +23,13 @@ static const MellanoxQpField parameters[] = {
     PARAMETER(PATH, traffic_class),
     PARAMETER(PATH, flow_label),
     PARAMETER(PATH, dgid),
+    PARAMETER(PATH, link_type),
+    PARAMETER(PATH, tagged),
+    PARAMETER(PATH, vlan_index),
+    PARAMETER(PATH, force_tag),
+    PARAMETER(PATH, destination_mac),
+    PARAMETER(RESPONDER, roce_mode),
+    PARAMETER(REQUESTER, udp_source_port),
     PARAMETER(SCHEDULE_QUEUE, data_queue),
     PARAMETER(SCHEDULE_QUEUE, port_index),
     PARAMETER(SCHEDULE_QUEUE, sl),
@@ -70,6 +77,7 @@ static bool enter_state(Mlx4 *mlx4, RdmaCall *call, Mlx4Qp *qp,
 {
     RdmaQpAttributes attributes = attributes_of(&qp->base, context);
 
+    mlx4_add_roce_path(mlx4, context, &attributes.path);
     if (!mellanox_qp_enter(&mlx4->hca, call, &qp->base, state, &attributes)) {
         return false;
     }
@@ -82,6 +90,16 @@ static bool choose_special_type(Mlx4 *mlx4, RdmaCall *call, RdmaQp *qp)
     uint32_t base = mlx4->state.special_qpn;
     uint32_t place = qp->number - base;
 
+    if (rdma_get(call->input, QPC(link_type)) == MLX4_LINK_ETHERNET) {
+        qp->type = RDMA_QP_RAW_PACKET;
+        return true;
+    }
+    /* RoCE v2's management packets leave by a QP with an ordinary number. */
+    if (base && place >= MLX4_SPECIAL_ALIGNMENT &&
+        mlx4->capabilities & MLX4_CAP_ROCE_V2) {
+        qp->type = RDMA_QP_UD;
+        return true;
+    }
     if (!base || place >= MLX4_SPECIAL_QPS) {
         rdma_call_refuse(
             &mlx4->hca.adapter, call, MELLANOX_BAD_PARAM,
@@ -123,7 +141,8 @@ static bool place_queues(Mlx4 *mlx4, RdmaCall *call, Mlx4Qp *qp)
 {
     MellanoxWorkQueue *send = &qp->send;
     MellanoxWorkQueue *receive = &qp->receive;
-    bool receives = !qp->base.srq && qp->base.type != RDMA_QP_XRC;
+    bool receives =
+        !qp->base.srq && !qp->rss.size && qp->base.type != RDMA_QP_XRC;
 
     if (!size_queue(&mlx4->hca, call, send, QPC(sq_log_size),
                     QPC(sq_log_stride), MLX4_MAX_SEND_STRIDE) ||
@@ -159,6 +178,7 @@ static void rst2init_qp(RdmaAdapter *adapter, RdmaCall *call)
     if (!mellanox_check_vacant(hca, call, MELLANOX_QP, qpn) ||
         !mellanox_check_field(hca, call, QPC(uar), 0, MLX4_UARS - 1) ||
         !choose_type(mlx4, call, &qp->base) ||
+        !mlx4_configure_rss(mlx4, call, &qp->rss) ||
         !mellanox_qp_find_queues(hca, call, &qp->base) ||
         !place_queues(mlx4, call, qp)) {
         return;

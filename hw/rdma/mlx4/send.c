@@ -106,6 +106,7 @@ static bool take_datagram(Mlx4 *mlx4, MellanoxWqe *wqe)
 {
     unsigned port = wqe->qp->attributes.path.port;
     const RdmaPath *path = &wqe->request->datagram.path;
+    const uint8_t *segment = wqe->next;
 
     if (!mellanox_wqe_take_datagram(wqe)) {
         return false;
@@ -116,6 +117,7 @@ static bool take_datagram(Mlx4 *mlx4, MellanoxWqe *wqe)
             wqe, "has an address for port %u, but the QP is on port %u",
             path->port, port);
     }
+    mlx4_add_roce_datagram(wqe, segment);
     return mellanox_wqe_take_data(wqe);
 }
 
@@ -137,6 +139,9 @@ static bool parse(Mlx4 *mlx4, MellanoxWqe *wqe)
     RdmaQpType type = wqe->qp->type;
     const uint8_t *control = mellanox_wqe_take(wqe, &mlx4_control_layout);
 
+    if (control && type == RDMA_QP_RAW_PACKET) {
+        return mlx4_take_frame(wqe, control);
+    }
     if (!control ||
         !take_opcode(mlx4, wqe, rdma_get(control, mlx4_control.opcode))) {
         return false;
@@ -161,7 +166,8 @@ static bool parse(Mlx4 *mlx4, MellanoxWqe *wqe)
                                    rdma_qp_type_name(type),
                                    rdma_opcode_name(request->opcode));
     }
-    if (type == RDMA_QP_UD) {
+    if (rdma_get(qp_of(wqe->qp)->context, mlx4_qp_context.service) ==
+        MELLANOX_SERVICE_UD) {
         return take_datagram(mlx4, wqe);
     }
     request->flags &= RDMA_SIGNALED;

@@ -10,17 +10,14 @@
 #include <net/ethernet.h>
 #include <unistd.h>
 
-#define MAX_STREAMS   256
-#define MAX_ADDRESSES 16384
-#define MAX_FRAME     (68 * 1024) /* QEMU's own limit */
-#define LENGTH_SIZE   sizeof(uint32_t)
-#define INPUT_SIZE    (2 * MAX_FRAME)
-#define QUEUE_LIMIT   (2 << 20)
+#define MAX_STREAMS 256
+#define MAX_FRAME   (68 * 1024) /* QEMU's own limit */
+#define LENGTH_SIZE sizeof(uint32_t)
+#define INPUT_SIZE  (2 * MAX_FRAME)
+#define QUEUE_LIMIT (2 << 20)
 
 /* A sender is held back this long for a receiver that takes nothing. */
 #define PATIENCE (500 * RDMA_MS)
-
-#define GROUP_ADDRESS (UINT64_C(1) << 40)
 
 #define FRAME_FIELDS(F)                                                        \
     F(destination, RDMA_BE64(0, 63, 16))                                       \
@@ -50,16 +47,10 @@ typedef struct Stream {
     bool stuck;
 } Stream;
 
-typedef struct Address {
-    uint64_t mac;
-    Stream *stream;
-} Address;
-
 struct EthernetSwitch {
     RdmaSwitch *sw;
     RdmaListener *listener;
     GQueue streams;
-    GHashTable *addresses;
 };
 
 static size_t queued(const Stream *stream)
@@ -90,6 +81,7 @@ static void release_senders(Stream *receiver)
             rdma_task_schedule(&sender->reader);
         }
     }
+    bridge_release_ports(receiver->ethernet->sw, receiver);
     rdma_timer_stop(&receiver->patience);
 }
 
@@ -101,18 +93,13 @@ static void lose_patience(RdmaTimer *timer)
     release_senders(stream);
 }
 
-static gboolean is_at(void *key, void *address, void *stream)
-{
-    return ((Address *)address)->stream == stream;
-}
-
 static void free_stream(Stream *stream)
 {
     EthernetSwitch *ethernet = stream->ethernet;
 
     g_queue_unlink(&ethernet->streams, &stream->link);
     release_senders(stream);
-    g_hash_table_foreach_remove(ethernet->addresses, is_at, stream);
+    bridge_forget(ethernet->sw, (EthernetPlace){ .stream = stream });
     rdma_task_cancel(&stream->reader);
     rdma_task_cancel(&stream->writer);
     rdma_timer_destroy(&stream->patience);
@@ -146,6 +133,8 @@ static void write_queue(RdmaTask *task)
 
 static void enqueue(Stream *stream, const uint8_t *frame, size_t size)
 {
+    uint32_t length = GUINT32_TO_BE(size);
+
     if (queued(stream) >= QUEUE_LIMIT) {
         stream->dropped_frames++;
         rdma_report(stream->watch.host, RDMA_REPORT_DROP, RDMA_NO_QP,
@@ -155,60 +144,82 @@ static void enqueue(Stream *stream, const uint8_t *frame, size_t size)
         return;
     }
     stream->received_frames++;
-    g_byte_array_append(stream->queue, frame - LENGTH_SIZE, LENGTH_SIZE + size);
+    g_byte_array_append(stream->queue, (const uint8_t *)&length, LENGTH_SIZE);
+    g_byte_array_append(stream->queue, frame, size);
     if (!(stream->events & EPOLLOUT)) {
         rdma_task_schedule(&stream->writer);
     }
 }
 
-static void learn(Stream *stream, uint64_t mac)
+/* Unicast waits at half the limit, which leaves room for floods. */
+static bool must_wait_for(Stream *target)
 {
-    GHashTable *addresses = stream->ethernet->addresses;
-    Address *address = g_hash_table_lookup(addresses, &mac);
-
-    if (!address) {
-        if (g_hash_table_size(addresses) >= MAX_ADDRESSES) {
-            g_hash_table_remove_all(addresses);
-        }
-        address = g_new(Address, 1);
-        address->mac = mac;
-        g_hash_table_add(addresses, address);
+    if (queued(target) < QUEUE_LIMIT / 2 || target->stuck) {
+        return false;
     }
-    address->stream = stream;
+    if (!rdma_timer_running(&target->patience)) {
+        rdma_timer_start(&target->patience, PATIENCE);
+    }
+    return true;
+}
+
+static void flood(EthernetSwitch *ethernet, const Stream *source,
+                  const uint8_t *frame, size_t size)
+{
+    for (GList *item = ethernet->streams.head; item; item = item->next) {
+        if (item->data != source) {
+            enqueue(item->data, frame, size);
+        }
+    }
 }
 
 /* False if the frame has to wait. Floods never do. */
 static bool forward(Stream *source, const uint8_t *frame, size_t size)
 {
-    EthernetSwitch *ethernet = source->ethernet;
-    uint64_t mac = rdma_get(frame, frame_header.destination);
-    Address *address = mac & GROUP_ADDRESS
-                           ? NULL
-                           : g_hash_table_lookup(ethernet->addresses, &mac);
-    Stream *target = address ? address->stream : NULL;
+    RdmaSwitch *sw = source->ethernet->sw;
+    EthernetPlace target =
+        bridge_lookup(sw, rdma_get(frame, frame_header.destination));
 
-    /* Unicast waits at half the limit, which leaves room for floods. */
-    if (target && target != source && queued(target) >= QUEUE_LIMIT / 2 &&
-        !target->stuck) {
-        if (!rdma_timer_running(&target->patience)) {
-            rdma_timer_start(&target->patience, PATIENCE);
-        }
-        source->held_by = target;
+    if (target.stream && target.stream != source &&
+        must_wait_for(target.stream)) {
+        source->held_by = target.stream;
         return false;
     }
-    learn(source, rdma_get(frame, frame_header.source));
+    bridge_learn(sw, rdma_get(frame, frame_header.source),
+                 (EthernetPlace){ .stream = source });
     source->sent_frames++;
-    switch_record(ethernet->sw, RDMA_LINK_ETHERNET, frame, size);
-    if (!target) {
-        for (GList *item = ethernet->streams.head; item; item = item->next) {
-            if (item->data != source) {
-                enqueue(item->data, frame, size);
-            }
-        }
-    } else if (target != source) {
-        enqueue(target, frame, size);
+    switch_record(sw, RDMA_LINK_ETHERNET, frame, size);
+    if (!target.stream) {
+        bridge_send(sw, target.port, frame, size);
+    }
+    if (!target.stream && !target.port) {
+        flood(source->ethernet, source, frame, size);
+    } else if (target.stream && target.stream != source) {
+        enqueue(target.stream, frame, size);
     }
     return true;
+}
+
+void ethernet_switch_send(EthernetSwitch *ethernet, SwitchPort *source,
+                          const uint8_t *frame, size_t size)
+{
+    EthernetPlace target =
+        bridge_lookup(ethernet->sw, rdma_get(frame, frame_header.destination));
+
+    if (target.stream) {
+        enqueue(target.stream, frame, size);
+        if (must_wait_for(target.stream)) {
+            source->held_by = target.stream;
+            rdma_connection_pause(&source->client->connection, true);
+        }
+    } else if (!target.port) {
+        flood(ethernet, NULL, frame, size);
+    }
+}
+
+bool ethernet_switch_has_streams(const EthernetSwitch *ethernet)
+{
+    return ethernet && ethernet->streams.head;
 }
 
 /* False if the input is not a stream of frames. */
@@ -300,6 +311,7 @@ static void accept_stream(void *opaque, int fd)
     rdma_timer_init(&stream->patience, host, lose_patience);
     stream->link.data = stream;
     g_queue_push_tail_link(&ethernet->streams, &stream->link);
+    bridge_void_routes(ethernet->sw);
 }
 
 EthernetSwitch *ethernet_switch_new(RdmaSwitch *sw, const char *path,
@@ -313,8 +325,6 @@ EthernetSwitch *ethernet_switch_new(RdmaSwitch *sw, const char *path,
     if (!ethernet->listener) {
         return NULL;
     }
-    ethernet->addresses =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     return g_steal_pointer(&ethernet);
 }
 
@@ -341,6 +351,5 @@ void ethernet_switch_free(EthernetSwitch *ethernet)
     while (ethernet->streams.head) {
         free_stream(ethernet->streams.head->data);
     }
-    g_hash_table_unref(ethernet->addresses);
     g_free(ethernet);
 }

@@ -36,8 +36,9 @@ typedef struct SwitchClient {
 
 struct SwitchPort {
     RdmaSwitch *sw;
-    IbPort *ib;
-    RdmaLink link; /* as the agents see it; it carries no packets */
+    unsigned number; /* each type of link has its own */
+    IbPort *ib;      /* NULL for Ethernet */
+    RdmaLink link;   /* as the agents see it; it carries no packets */
     RdmaLinkTraining training;
     RdmaLinkCounters counters;
     bool enabled;
@@ -49,6 +50,7 @@ struct SwitchPort {
     RdmaLinkCounters far_counted; /* what of the status is in @counters */
     bool far_enabled;
     bool has_channel[SWITCH_PORTS + 1];
+    const struct Stream *held_by; /* its frames wait for this one */
 
     bool was_down;
     bool change_unread; /* it went up or down since its PortInfo was read */
@@ -59,12 +61,15 @@ struct RdmaSwitch {
     RdmaHost *host;
     RdmaListener *listener;
     GQueue clients;
-    EthernetSwitch *ethernet;
+    EthernetSwitch *ethernet; /* the stream clients, if it listens */
     RdmaTaps taps;
 
     IbNode *node;
     SwitchPort ports[SWITCH_PORTS + 1];
     uint64_t generation;
+    SwitchPort ethernet_ports[SWITCH_PORTS + 1];
+    uint64_t ethernet_generation;
+    GHashTable *addresses;
     uint16_t linear_top;
     uint8_t life_time;
     uint8_t linear[IB_LID_MULTICAST];
@@ -105,6 +110,8 @@ extern const IbAttribute switch_attributes[];
 void switch_void_routes(RdmaSwitch *sw);
 /* NULL if the linear table has no entry. */
 SwitchPort *switch_lookup(RdmaSwitch *sw, uint16_t lid);
+/* Connects the two, if need be. False if that fails. */
+bool switch_add_peer(RdmaRoute *route, SwitchPort *source, SwitchPort *target);
 void switch_answer_query(SwitchPort *source, uint64_t destination);
 
 /* management.c: the packets that the switch itself handles. */
@@ -125,7 +132,29 @@ void switch_record(RdmaSwitch *sw, RdmaLinkType type, const uint8_t *data,
 /* topology.c */
 void switch_send_topology(SwitchClient *client);
 
-/* ethernet.c */
+/* bridge.c: Ethernet addresses, and the adapters' Ethernet ports. */
+typedef struct EthernetPlace {
+    struct Stream *stream;
+    SwitchPort *port;
+} EthernetPlace;
+
+void bridge_learn(RdmaSwitch *sw, uint64_t mac, EthernetPlace place);
+/* Neither a stream nor a port if the frame is to be flooded. */
+EthernetPlace bridge_lookup(RdmaSwitch *sw, uint64_t mac);
+void bridge_forget(RdmaSwitch *sw, EthernetPlace place);
+void bridge_void_routes(RdmaSwitch *sw);
+void bridge_set_link(SwitchPort *port, bool up);
+bool bridge_handle(SwitchPort *port, const RdmaMessage *message);
+/* A stream's frame, for @target or with NULL for all ports. */
+void bridge_send(RdmaSwitch *sw, SwitchPort *target, const uint8_t *frame,
+                 size_t size);
+void bridge_release_ports(RdmaSwitch *sw, const struct Stream *receiver);
+
+/* ethernet.c: the stream clients. */
+bool ethernet_switch_has_streams(const EthernetSwitch *ethernet);
+/* An adapter's frame. Holds @source back if the receiver is full. */
+void ethernet_switch_send(EthernetSwitch *ethernet, SwitchPort *source,
+                          const uint8_t *frame, size_t size);
 EthernetSwitch *ethernet_switch_new(RdmaSwitch *sw, const char *path,
                                     GError **error);
 void ethernet_switch_free(EthernetSwitch *ethernet);

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 rdma_core_sources += files(
+  'bridge.c',
   'ethernet.c',
   'listener.c',
   'management.c',

@@ -1,5 +1,5 @@
 /*
- * The switch's InfiniBand ports, and the adapters' ports plugged into them.
+ * The switch's ports, and the adapters' ports plugged into them.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -50,7 +50,10 @@ void switch_init_ports(RdmaSwitch *sw)
     for (unsigned i = 0; i <= SWITCH_PORTS; i++) {
         SwitchPort *port = &sw->ports[i];
 
+        sw->ethernet_ports[i] =
+            (SwitchPort){ .sw = sw, .number = i, .enabled = true };
         port->sw = sw;
+        port->number = i;
         port->link = (RdmaLink){ .ops = &ops,
                                  .counters = &port->counters,
                                  .training = &port->training };
@@ -109,18 +112,24 @@ static int preference(const SwitchPort *port,
     return port->identity.port_guid == 0;
 }
 
+static SwitchPort *ports_of_type(RdmaSwitch *sw, RdmaLinkType type)
+{
+    return type == RDMA_LINK_ETHERNET ? sw->ethernet_ports : sw->ports;
+}
+
 SwitchPort *switch_choose_port(RdmaSwitch *sw,
                                const RdmaFabricIdentity *identity,
                                GError **error)
 {
+    SwitchPort *ports = ports_of_type(sw, identity->type);
     SwitchPort *best = NULL;
 
-    if (identity->type != RDMA_LINK_INFINIBAND) {
-        rdma_fabric_fail(error, 0, "the switch takes only InfiniBand ports");
+    if (identity->type != RDMA_LINK_INFINIBAND &&
+        identity->type != RDMA_LINK_ETHERNET) {
+        rdma_fabric_fail(error, 0, "the port's type of link is unknown");
         return NULL;
     }
-    for (SwitchPort *port = &sw->ports[1]; port <= &sw->ports[SWITCH_PORTS];
-         port++) {
+    for (SwitchPort *port = &ports[1]; port <= &ports[SWITCH_PORTS]; port++) {
         if (!is_free_identity(port, identity, error)) {
             return NULL;
         }
@@ -170,25 +179,33 @@ void switch_port_attach(SwitchPort *port, SwitchClient *client,
     port->identity = *identity;
     port->status = status;
     port->far_counted = status->counters;
-    atomic_store(&status->generation, port->sw->generation);
+    atomic_store(&status->generation, port->ib ? port->sw->generation
+                                               : port->sw->ethernet_generation);
     switch_tap_port(port);
     tell_far_end(port);
 }
 
 void switch_port_detach(SwitchPort *port)
 {
+    SwitchPort *ports = ports_of_type(port->sw, port->identity.type);
+
     update_counters(port);
     munmap(port->status, sizeof(*port->status));
     port->status = NULL;
     port->client->port = NULL;
     port->client = NULL;
     port->far_enabled = false;
-    rdma_task_cancel(&port->trainer);
+    port->held_by = NULL;
     for (unsigned i = 1; i <= SWITCH_PORTS; i++) {
         port->has_channel[i] = false;
-        port->sw->ports[i].has_channel[port->ib->number] = false;
+        ports[i].has_channel[port->number] = false;
     }
-    update_link(port);
+    if (port->ib) {
+        rdma_task_cancel(&port->trainer);
+        update_link(port);
+    } else {
+        bridge_set_link(port, false);
+    }
 }
 
 bool switch_port_handle(SwitchPort *port, const RdmaMessage *message)
@@ -196,6 +213,9 @@ bool switch_port_handle(SwitchPort *port, const RdmaMessage *message)
     const RdmaLinkMessage *state = RDMA_MESSAGE_BODY(message, RdmaLinkMessage);
     const RdmaRoute *query = RDMA_MESSAGE_BODY(message, RdmaRoute);
 
+    if (!port->ib) {
+        return bridge_handle(port, message);
+    }
     if (message->type == RDMA_MESSAGE_LINK && state) {
         port->far_enabled = state->enabled;
         port->training.remote = state->offer;

@@ -90,9 +90,11 @@ void switch_add_recorder(SwitchClient *client, uint64_t guid)
     if (!guid) {
         add_tap(client, NULL);
     }
-    for (unsigned i = 1; i <= SWITCH_PORTS; i++) {
-        if (matches(&sw->ports[i], guid)) {
-            add_tap(client, &sw->ports[i]);
+    for (GList *item = sw->clients.head; item; item = item->next) {
+        SwitchPort *port = ((SwitchClient *)item->data)->port;
+
+        if (port && matches(port, guid)) {
+            add_tap(client, port);
         }
     }
 }

@@ -43,12 +43,12 @@ static bool introduce(SwitchPort *source, SwitchPort *target)
 
     if (!rdma_channel_create(RDMA_PEER_RING_SIZE, sides, &error)) {
         rdma_report(source->sw->host, RDMA_REPORT_FABRIC, RDMA_NO_QP,
-                    "cannot connect switch ports %u and %u: %s",
-                    source->ib->number, target->ib->number, error->message);
+                    "cannot connect switch ports %u and %u: %s", source->number,
+                    target->number, error->message);
         return false;
     }
     for (unsigned side = 0; side < 2; side++) {
-        unsigned other = ends[!side]->ib->number;
+        unsigned other = ends[!side]->number;
         RdmaPeerMessage body = {
             .peer = side && source == target ? RDMA_PEER_SELF : other,
             .side = side,
@@ -65,9 +65,9 @@ static bool introduce(SwitchPort *source, SwitchPort *target)
     return true;
 }
 
-static bool add_peer(RdmaRoute *route, SwitchPort *source, SwitchPort *target)
+bool switch_add_peer(RdmaRoute *route, SwitchPort *source, SwitchPort *target)
 {
-    unsigned number = target->ib->number;
+    unsigned number = target->number;
 
     if (number != RDMA_PEER_SWITCH && !source->has_channel[number] &&
         !introduce(source, target)) {
@@ -87,8 +87,8 @@ static RdmaRouteVerdict route_unicast(RdmaRoute *route, SwitchPort *source)
     if (!carries_data(target)) {
         return RDMA_ROUTE_TARGET_INACTIVE;
     }
-    return add_peer(route, source, target) ? RDMA_ROUTE_UNICAST
-                                           : RDMA_ROUTE_NO_RESOURCES;
+    return switch_add_peer(route, source, target) ? RDMA_ROUTE_UNICAST
+                                                  : RDMA_ROUTE_NO_RESOURCES;
 }
 
 static RdmaRouteVerdict route_multicast(RdmaRoute *route, SwitchPort *source)
@@ -102,7 +102,7 @@ static RdmaRouteVerdict route_multicast(RdmaRoute *route, SwitchPort *source)
 
         if (masks[i / SWITCH_MASK_PORTS] >> i % SWITCH_MASK_PORTS & 1 &&
             target != source && carries_data(target)) {
-            add_peer(route, source, target);
+            switch_add_peer(route, source, target);
         }
     }
     return RDMA_ROUTE_MULTICAST;

@@ -149,6 +149,8 @@ RdmaSwitch *rdma_switch_new(RdmaHost *host)
     sw->node = ib_switch_node_new(&config, switch_attributes);
     memset(sw->linear, SWITCH_NO_PORT, sizeof(sw->linear));
     rdma_timer_init(&sw->trap_timer, host, switch_send_trap);
+    sw->addresses =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     switch_init_ports(sw);
     return sw;
 }
@@ -168,6 +170,7 @@ void rdma_switch_free(RdmaSwitch *sw)
     rdma_taps_clear(&sw->taps);
     rdma_timer_destroy(&sw->trap_timer);
     ib_node_free(sw->node);
+    g_hash_table_unref(sw->addresses);
     g_free(sw);
 }
 

@@ -66,6 +66,28 @@ static json_t *port_json(SwitchPort *port)
         counters_json(&port->status->counters));
 }
 
+/* Every adapter that can do Ethernet has joined; these are in use. */
+static json_t *ethernet_ports_json(RdmaSwitch *sw)
+{
+    json_t *ports = json_array();
+
+    for (unsigned i = 1; i <= SWITCH_PORTS; i++) {
+        const SwitchPort *port = &sw->ethernet_ports[i];
+
+        if (port->far_enabled) {
+            json_array_append_new(
+                ports,
+                json_pack(
+                    "{so si si so}", "node_guid",
+                    guid_json(port->identity.node_guid), "port",
+                    port->identity.port_number, "pid",
+                    rdma_socket_peer(port->client->connection.watch.fd).pid,
+                    "counters", counters_json(&port->status->counters)));
+        }
+    }
+    return ports;
+}
+
 json_t *rdma_switch_topology(RdmaSwitch *sw)
 {
     const IbPort *own = sw->ports[0].ib;
@@ -77,9 +99,9 @@ json_t *rdma_switch_topology(RdmaSwitch *sw)
         }
     }
     return json_pack(
-        "{s{so si si si} so so}", "switch", "guid", guid_json(own->guids[0]),
+        "{s{so si si si} so so so}", "switch", "guid", guid_json(own->guids[0]),
         "lid", own->lid, "sm_lid", own->sm_lid, "port_count", SWITCH_PORTS,
-        "ports", ports, "ethernet",
+        "ports", ports, "ethernet_ports", ethernet_ports_json(sw), "ethernet",
         sw->ethernet ? ethernet_switch_json(sw->ethernet) : json_array());
 }
 

@@ -76,7 +76,7 @@ static int take_turn(RdmaQp *qp, int budget)
 
     rdma_qp_unschedule(qp);
     if (rdma_qp_can_receive(qp)) {
-        progress = engine->transport->ops->transmit(qp, &left);
+        progress = rdma_qp_transport(qp)->transmit(qp, &left);
     }
     if (qp->state == RDMA_QP_SQE || qp->state == RDMA_QP_ERROR) {
         progress = flush_rings(qp, &left);

@@ -20,6 +20,12 @@ static inline void *rdma_table_find(GHashTable *table, uint32_t number)
     return g_hash_table_lookup(table, GUINT_TO_POINTER(number));
 }
 
+static inline const RdmaTransportOps *rdma_qp_transport(const RdmaQp *qp)
+{
+    return qp->type == RDMA_QP_RAW_PACKET ? qp->engine->raw_transport
+                                          : qp->engine->transport->ops;
+}
+
 /* engine.c */
 void rdma_engine_raise(RdmaEngine *engine, RdmaEvent event, uint32_t number);
 void rdma_qp_unschedule(RdmaQp *qp);

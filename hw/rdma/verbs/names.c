@@ -73,6 +73,7 @@ const char *rdma_qp_type_name(RdmaQpType type)
         [RDMA_QP_XRC] = "XRC",
         [RDMA_QP_SMI] = "SMI",
         [RDMA_QP_GSI] = "GSI",
+        [RDMA_QP_RAW_PACKET] = "raw packet",
         [RDMA_QP_RAW_ETHERTYPE] = "raw Ethertype",
     };
 

@@ -52,7 +52,7 @@ bool rdma_qp_add(RdmaEngine *engine, RdmaQp *qp)
     qp->engine = engine;
     qp->state = RDMA_QP_RESET;
     count_use(qp, 1);
-    engine->transport->ops->attach(qp);
+    rdma_qp_transport(qp)->attach(qp);
     g_hash_table_insert(engine->qps, GUINT_TO_POINTER(qp->number), qp);
     return true;
 }
@@ -60,7 +60,7 @@ bool rdma_qp_add(RdmaEngine *engine, RdmaQp *qp)
 void rdma_qp_remove(RdmaQp *qp)
 {
     rdma_qp_enter(qp, RDMA_QP_RESET);
-    qp->engine->transport->ops->detach(qp);
+    rdma_qp_transport(qp)->detach(qp);
     count_use(qp, -1);
     g_hash_table_remove(qp->engine->qps, GUINT_TO_POINTER(qp->number));
     g_free(qp->queues->receive.request.sges);
@@ -86,7 +86,7 @@ void rdma_qp_enter(RdmaQp *qp, RdmaQpState state)
 {
     RdmaQpState old = qp->state;
 
-    qp->engine->transport->ops->enter(qp, state);
+    rdma_qp_transport(qp)->enter(qp, state);
     qp->state = state;
     qp->draining = state == RDMA_QP_SQD && (old != state || qp->draining);
     rdma_qp_unschedule(qp);
@@ -126,7 +126,7 @@ bool rdma_qp_modify(RdmaQp *qp, RdmaQpState state,
 
     attributes = attributes ?: &qp->attributes;
     if (!(transitions[state] & 1u << qp->state) ||
-        (working && !qp->engine->transport->ops->accepts(qp, attributes))) {
+        (working && !rdma_qp_transport(qp)->accepts(qp, attributes))) {
         return false;
     }
     if (working || state == RDMA_QP_INIT) {
@@ -151,7 +151,7 @@ RdmaQpStatus rdma_qp_status(const RdmaQp *qp)
 {
     RdmaQpStatus status = { .outstanding = qp->queues->outstanding };
 
-    qp->engine->transport->ops->describe(qp, &status);
+    rdma_qp_transport(qp)->describe(qp, &status);
     if (!rdma_qp_can_send(qp)) {
         status.waiting_for = "a state change";
     } else if (qp->queues->waiting_in == &qp->engine->blocked) {

@@ -21,6 +21,7 @@ static const unsigned allowed_opcodes[] = {
     [RDMA_QP_UD] = DATAGRAM_OPS | OP(PACKET),
     [RDMA_QP_SMI] = DATAGRAM_OPS | OP(PACKET),
     [RDMA_QP_GSI] = DATAGRAM_OPS | OP(PACKET),
+    [RDMA_QP_RAW_PACKET] = OP(NOP) | OP(PACKET),
     [RDMA_QP_RAW_ETHERTYPE] = OP(NOP) | OP(PACKET),
 };
 

@@ -10,8 +10,9 @@
 #include "hw/pci/pci_device.h"
 #include "hw/rdma/control.h"
 #include "hw/rdma/fault.h"
-#include "hw/rdma/ib.h"
+#include "hw/rdma/ethernet.h"
 #include "hw/rdma/switch.h"
+#include "net/net.h"
 #include "qemu/bitmap.h"
 
 #define TYPE_RDMA_ADAPTER "rdma-adapter"
@@ -70,6 +71,9 @@ struct RdmaAdapterClass {
     void (*unrealize)(RdmaAdapter *adapter);
     /* @changes is a set of IbPortChange. */
     void (*port_changed)(RdmaAdapter *adapter, IbPort *port, unsigned changes);
+    /* Chooses a frame's queues. NULL if the adapter has no Ethernet. */
+    void (*steer_frame)(RdmaEthernetPort *port, RdmaFrame *frame,
+                        RdmaFramePath path);
     /* Fails as the firmware does on an internal error. */
     void (*fail)(RdmaAdapter *adapter);
 
@@ -87,6 +91,7 @@ typedef struct RdmaAdapterProperties {
     uint8_t ports;
     char *link[IB_MAX_ADAPTER_PORTS];
     char *fabric;
+    NICConf nic[IB_MAX_ADAPTER_PORTS];
     char *guid;
     char *firmware_version;
     char *capabilities_off;
@@ -140,6 +145,9 @@ struct RdmaAdapter {
     RdmaSwitch *own_switch;
     Notifier own_switch_exit;
     RdmaLink *links[IB_MAX_ADAPTER_PORTS];
+    RdmaLink *ethernet_links[IB_MAX_ADAPTER_PORTS];
+    RdmaEthernetPort *ethernet[IB_MAX_ADAPTER_PORTS];
+    bool starts_as_ethernet[IB_MAX_ADAPTER_PORTS];
     IbTransport *transport;
     Error *migration_blocker;
     unsigned warning_count;
@@ -169,6 +177,15 @@ bool rdma_adapter_add_msix(RdmaAdapter *adapter, unsigned vectors, RdmaBar *bar,
 /* An endpoint with function reset, that looks so on any kind of bus. */
 void rdma_adapter_add_express(RdmaAdapter *adapter, uint8_t capability_offset,
                               unsigned generation, unsigned lanes);
+
+/* Ports count from 1, and must exist. A change of type shuts the port. */
+void rdma_adapter_set_port_type(RdmaAdapter *adapter, unsigned number,
+                                RdmaLinkType type);
+RdmaLinkType rdma_adapter_port_type(RdmaAdapter *adapter, unsigned number);
+/* These two serve either type. An Ethernet port is down or active. */
+void rdma_adapter_set_port_open(RdmaAdapter *adapter, unsigned number,
+                                bool open);
+IbPortState rdma_adapter_port_state(RdmaAdapter *adapter, unsigned number);
 
 /* The device's own reset, which leaves PCI configuration space alone. */
 void rdma_adapter_reset(RdmaAdapter *adapter);

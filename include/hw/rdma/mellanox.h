@@ -69,6 +69,8 @@ typedef struct MellanoxTable {
 typedef struct MellanoxFamily {
     /* Writes entry number eq->produced, and may change its owner bit. */
     bool (*write_event)(MellanoxHca *hca, MellanoxEq *eq, uint8_t *eqe);
+    /* Optional: WRITE_MCG with an operation modifier. */
+    void (*write_default_group)(MellanoxHca *hca, RdmaCall *call);
 } MellanoxFamily;
 
 struct MellanoxHca {

@@ -149,8 +149,9 @@ typedef enum RdmaQpType {
     RDMA_QP_UC,
     RDMA_QP_UD,
     RDMA_QP_XRC,
-    RDMA_QP_SMI, /* QP 0 of its port on the wire, whatever its number */
-    RDMA_QP_GSI, /* QP 1 likewise */
+    RDMA_QP_RAW_PACKET, /* whole Ethernet frames, by the raw transport */
+    RDMA_QP_SMI,        /* QP 0 of its port on the wire, whatever its number */
+    RDMA_QP_GSI,        /* QP 1 likewise */
     RDMA_QP_RAW_ETHERTYPE, /* gets its port's packets without a BTH, whole */
 } RdmaQpType;
 
@@ -336,6 +337,7 @@ struct RdmaEngine {
 
     /* private */
     struct RdmaTransport *transport;
+    const struct RdmaTransportOps *raw_transport;
     struct RdmaPageCache *page_cache;
     RdmaTask send_task;
     RdmaTask cq_failure_task;

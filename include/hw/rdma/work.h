@@ -102,6 +102,23 @@ typedef struct RdmaKeyChange {
     uint8_t page_shift;  /* register */
 } RdmaKeyChange;
 
+typedef enum RdmaLoopback {
+    RDMA_LOOP_NEVER,
+    RDMA_LOOP_TOO,
+    RDMA_LOOP_ONLY,
+} RdmaLoopback;
+
+/* What the adapter does to a frame as it sends it. */
+typedef struct RdmaOffloads {
+    bool network_checksum;
+    bool transport_checksum;
+    uint16_t tag_type; /* 0 to insert no tag */
+    uint16_t tag;
+    uint16_t header_size; /* not 0 for a large send, which starts with them */
+    uint16_t segment_size;
+    uint8_t loopback; /* an RdmaLoopback */
+} RdmaOffloads;
+
 typedef struct RdmaSendRequest {
     uint64_t tag; /* the front end's, echoed in the completion */
     /* Not RDMA_SUCCESS for a malformed WQE, which then fails in its turn. */
@@ -110,6 +127,7 @@ typedef struct RdmaSendRequest {
     unsigned flags;
     uint32_t immediate; /* in host order; or the key to invalidate */
     uint32_t srqn;      /* XRC */
+    RdmaOffloads offloads;
     union {
         struct {
             uint64_t address;
@@ -154,6 +172,7 @@ typedef struct RdmaCompletion {
     uint8_t path_bits;
     IbFraming framing;
     IbEthernet ethernet;
+    const struct RdmaFrame *frame; /* if the adapter has classified it */
 } RdmaCompletion;
 
 typedef enum RdmaEvent {
