@@ -40,7 +40,7 @@ static bool is_done(Hca *hca, uint8_t *hcr)
     return !rdma_get(hcr, mellanox_hcr.go);
 }
 
-unsigned hca_execute(Hca *hca, const Command *command)
+void hca_post(Hca *hca, const Command *command)
 {
     QTestState *qts = hca->machine.qts;
     uint8_t hcr[mellanox_hcr_size] = {};
@@ -64,6 +64,14 @@ unsigned hca_execute(Hca *hca, const Command *command)
         qpci_io_writel(hca->machine.device, hca->registers,
                        MELLANOX_HCR_OFFSET + at, ldl_le_p(hcr + at));
     }
+}
+
+unsigned hca_execute(Hca *hca, const Command *command)
+{
+    QTestState *qts = hca->machine.qts;
+    uint8_t hcr[mellanox_hcr_size] = {};
+
+    hca_post(hca, command);
     WAIT_FOR(is_done(hca, hcr));
     ASSERT_FIELD(hcr, mellanox_hcr.toggle, hca->toggle);
     hca->toggle = !hca->toggle;

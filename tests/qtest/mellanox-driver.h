@@ -33,7 +33,8 @@ typedef struct Command {
 
 void hca_start(Hca *hca, const char *device);
 void hca_reset(Hca *hca);
-/* Waits for the go bit to clear, and returns the status. */
+void hca_post(Hca *hca, const Command *command);
+/* Also waits for the go bit to clear, and returns the status. */
 unsigned hca_execute(Hca *hca, const Command *command);
 
 /* COMMAND(hca, QUERY_QP, .modifier = qpn); RUN also requires success. */

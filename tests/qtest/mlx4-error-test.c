@@ -33,7 +33,8 @@ static void test_no_receive(void)
 
     /* This one never gives up. */
     mlx4_post_send(driver, &b, mlx4_send_wqe(driver, 0, 8));
-    g_usleep(G_USEC_PER_SEC / 50);
+    WAIT_FOR(diagnostic(driver, mlx4_diagnostics.rnr_naks_received) > 8);
+    g_assert_cmpuint(diagnostic(driver, mlx4_diagnostics.rnr_naks_sent), >, 8);
     g_assert_false(mlx4_poll(driver, &driver->send_cq));
     mlx4_post_receive(driver, &a, 0, 8);
     mlx4_expect_cqe(driver, &driver->send_cq, &b, MELLANOX_WQE_SEND);
@@ -43,6 +44,31 @@ static void test_no_receive(void)
                       0x87);
     g_assert_cmpuint(diagnostic(driver, mlx4_diagnostics.rnr_retries_exceeded),
                      ==, 1);
+}
+
+static void test_gap_and_drop_counters(void)
+{
+    g_autoptr(Driver) driver =
+        mlx4_new(",ports=2,fault=drop-packet:service=rc:nth=1");
+    Wqe datagram = mlx4_wqe(MELLANOX_WQE_SEND);
+    Queue a, b;
+
+    mlx4_activate_ports(driver);
+    describe_pair(driver, &a, &b);
+    rdma_set(a.context, QPC(retry_count), 1);
+    rdma_set(b.context, QPC(port_index), 1);
+    mlx4_connect(driver, &a, &b);
+    mlx4_post_receive(driver, &b, 0, 2000);
+    mlx4_post_send(driver, &a, mlx4_send_wqe(driver, 0, 2000));
+    mlx4_expect_cqe(driver, &driver->send_cq, &a, MELLANOX_WQE_SEND);
+    g_assert_cmpuint(
+        diagnostic(driver, mlx4_diagnostics.sequence_naks_received), ==, 1);
+    ASSERT_FIELD(driver->hca.reply, mlx4_diagnostics.sequence_naks_sent, 1);
+
+    mlx4_create_pair(driver, &a, &b, MELLANOX_SERVICE_UD);
+    wqe_add_datagram(&datagram, 1, 1, b.number, DRIVER_QKEY);
+    mlx4_post_send(driver, &a, datagram);
+    WAIT_FOR(diagnostic(driver, mlx4_diagnostics.datagrams_dropped) == 1);
 }
 
 static void expect_retries_exceeded(Driver *driver, Queue *qp)
@@ -227,5 +253,6 @@ int main(int argc, char **argv)
     g_test_add_func("/mlx4/receive-too-short", test_receive_too_short);
     g_test_add_func("/mlx4/empty-pointer", test_empty_pointer);
     g_test_add_func("/mlx4/malformed", test_malformed);
+    g_test_add_func("/mlx4/gap-and-drop-counters", test_gap_and_drop_counters);
     return g_test_run();
 }

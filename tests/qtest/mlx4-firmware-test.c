@@ -224,6 +224,28 @@ static void test_close_and_reopen(void)
     mlx4_open(driver);
 }
 
+static void test_internal_error(void)
+{
+    g_autoptr(Driver) driver = mlx4_new(",fault=firmware-error:NOP:nth=1");
+    Hca *hca = &driver->hca;
+    QPCIDevice *device = hca->machine.device;
+
+    g_assert_cmphex(
+        qpci_io_readl(device, hca->registers, MLX4_ERROR_BUFFER_OFFSET), ==, 0);
+    hca_post(hca, &(Command){ .opcode = MELLANOX_NOP });
+    g_assert_cmphex(
+        qpci_io_readl(device, hca->registers, MLX4_ERROR_BUFFER_OFFSET), !=, 0);
+    /* That command still holds the register. */
+    qpci_io_writel(device, hca->registers, MELLANOX_HCR_OFFSET, 0);
+    machine_expect(&hca->machine,
+                   "wrong-state: * 0x31 still had its go bit set");
+    hca_reset(hca);
+    g_assert_cmphex(
+        qpci_io_readl(device, hca->registers, MLX4_ERROR_BUFFER_OFFSET), ==, 0);
+    mlx4_open(driver);
+    RUN(hca, NOP);
+}
+
 static void check_refusal(QDict *response, const char *text)
 {
     g_assert_nonnull(strstr(qdict_get_str(response, "desc"), text));
@@ -294,5 +316,6 @@ int main(int argc, char **argv)
     g_test_add_func("/mlx4/close-and-reopen", test_close_and_reopen);
     g_test_add_func("/mlx4/wrong-properties", test_wrong_properties);
     g_test_add_func("/mlx4/no-migration", test_no_migration);
+    g_test_add_func("/mlx4/internal-error", test_internal_error);
     return g_test_run();
 }

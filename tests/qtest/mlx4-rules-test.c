@@ -125,6 +125,22 @@ static void test_dead_doorbell(void)
     g_assert_false(mlx4_poll(driver, &driver->send_cq));
 }
 
+static void test_send_overrun(void)
+{
+    g_autoptr(Driver) driver = mlx4_new("");
+    Wqe unsignaled = mlx4_wqe(MELLANOX_WQE_NOP);
+    Queue a, b;
+
+    mlx4_create_pair(driver, &a, &b, MELLANOX_SERVICE_RC);
+    rdma_set(unsignaled.bytes, mlx4_control.signaled, 0);
+    mlx4_post_send(driver, &a, mlx4_wqe(MELLANOX_WQE_NOP));
+    mlx4_expect_cqe(driver, &driver->send_cq, &a, MELLANOX_WQE_NOP);
+    for (unsigned i = 0; i <= DRIVER_WQ_SIZE; i++) {
+        mlx4_post_send(driver, &a, unsignaled);
+    }
+    expect(driver, "queue-overrun: * send WQE 9 took the slot of WQE 1");
+}
+
 static void test_receive_overrun(void)
 {
     g_autoptr(Driver) driver = mlx4_new("");
@@ -191,6 +207,7 @@ int main(int argc, char **argv)
     g_test_add_func("/mlx4/unmapped-icm", test_unmapped_icm);
     g_test_add_func("/mlx4/reserved-bits", test_reserved_bits);
     g_test_add_func("/mlx4/dead-doorbell", test_dead_doorbell);
+    g_test_add_func("/mlx4/send-overrun", test_send_overrun);
     g_test_add_func("/mlx4/receive-overrun", test_receive_overrun);
     g_test_add_func("/mlx4/event-overrun", test_event_overrun);
     g_test_add_func("/mlx4/unmapped-dma", test_unmapped_dma);

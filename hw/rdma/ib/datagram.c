@@ -125,6 +125,7 @@ static bool take_request(IbQp *ib, const IbPacket *packet)
     }
     if (!rdma_receive_hold(qp, qp->srq)) {
         port->vl15_dropped += qp->type == RDMA_QP_SMI;
+        qp->engine->counters.datagrams_without_receive++;
         ib_drop(qp, "a datagram from %s was dropped: no receive is posted",
                 ib_sender_text(ib->endport, headers).text);
         return false;

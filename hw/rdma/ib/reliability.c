@@ -156,6 +156,7 @@ static void receive_rnr(IbQp *ib, unsigned code)
         return;
     }
     ib->qp->counters.rnr_naks++;
+    ib->qp->engine->counters.rnr_naks_received++;
     if (allowed != RNR_RETRY_FOREVER && requester->rnr_retries++ >= allowed) {
         g_autofree char *reason =
             g_strdup_printf("the peer has no receive posted, and its %u RNR "
@@ -174,6 +175,7 @@ static void receive_nak(IbQp *ib, uint8_t syndrome)
 {
     switch (syndrome) {
     case IB_NAK_SEQUENCE:
+        ib->qp->engine->counters.sequence_naks_received++;
         retry_gap(ib);
         break;
     case IB_NAK_INVALID_REQUEST:

@@ -87,6 +87,7 @@ static bool hold_receive(const Request *request)
             ib_operation_name(request->headers->operation),
             request->headers->psn);
     if (rdma_qp_is_reliable(qp)) {
+        qp->engine->counters.rnr_naks_sent++;
         ib_queue_acknowledge(
             ib, IB_AETH_RNR | (qp->attributes.min_rnr_timer & IB_AETH_VALUE));
     } else {
@@ -450,6 +451,7 @@ void ib_responder_receive(IbQp *ib, const IbPacket *packet)
         receive_duplicate(&request);
     } else if (!responder->silent) {
         report_sequence(&request);
+        ib->qp->engine->counters.sequence_naks_sent++;
         ib_queue_acknowledge(ib, IB_NAK_SEQUENCE);
     }
 }

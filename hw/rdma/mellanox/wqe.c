@@ -91,6 +91,21 @@ bool mellanox_wqe_set_opcode(MellanoxWqe *wqe, unsigned opcode)
     return true;
 }
 
+MellanoxSendOpcode mellanox_send_opcode(const RdmaCompletion *completion)
+{
+    unsigned flags = completion->flags &
+                     (RDMA_WITH_IMMEDIATE | RDMA_WITH_INVALIDATE | RDMA_MASKED);
+
+    for (size_t opcode = 0; opcode < ARRAY_SIZE(operations); opcode++) {
+        if (operations[opcode].known &&
+            operations[opcode].opcode == completion->opcode &&
+            operations[opcode].flags == flags) {
+            return opcode;
+        }
+    }
+    return MELLANOX_WQE_SEND; /* of a whole packet */
+}
+
 static bool take_atomic(MellanoxWqe *wqe)
 {
     IbAtomic *atomic = &wqe->request->remote.atomic;

@@ -70,7 +70,7 @@ static void describe_receive(uint8_t *cqe, const RdmaCompletion *completion)
 
 static void describe_send(uint8_t *cqe, const RdmaCompletion *completion)
 {
-    rdma_set(cqe, mlx4_cqe.opcode, completion->tag >> MLX4_TAG_OPCODE_SHIFT);
+    rdma_set(cqe, mlx4_cqe.opcode, mellanox_send_opcode(completion));
     rdma_set(cqe, mlx4_cqe.byte_count, completion->byte_count);
 }
 
@@ -93,6 +93,10 @@ bool mlx4_write_completion(RdmaCq *base, const RdmaCompletion *completion)
     rdma_set(cqe, mlx4_cqe.qpn, completion->qp->number);
     rdma_set(cqe, mlx4_cqe.wqe_index, completion->tag);
     rdma_set(cqe, mlx4_cqe.is_send, is_send);
+    if (is_send) {
+        container_of(completion->qp, Mlx4Qp, base)->sends_released =
+            completion->tag + 1;
+    }
     if (completion->status != RDMA_SUCCESS) {
         describe_error(cqe, completion);
         mlx4_count_error(mlx4, completion);

@@ -58,13 +58,25 @@ void mlx4_count_event(Mlx4 *mlx4, RdmaEvent event)
 
 static void diag_rprt(RdmaAdapter *adapter, RdmaCall *call)
 {
-    if (mellanox_check_range(mellanox_hca(adapter), call, "op_modifier",
-                             mellanox_op_modifier(call),
-                             MLX4_DIAGNOSTICS_TRANSPORT,
-                             MLX4_DIAGNOSTICS_TRANSPORT)) {
-        memcpy(call->output, mlx4_of(adapter)->state.diagnostics,
-               mlx4_diagnostics_size);
+    const RdmaEngineCounters *counters = &adapter->engine.counters;
+    uint8_t *reply = call->output;
+
+    if (!mellanox_check_range(mellanox_hca(adapter), call, "op_modifier",
+                              mellanox_op_modifier(call),
+                              MLX4_DIAGNOSTICS_TRANSPORT,
+                              MLX4_DIAGNOSTICS_TRANSPORT)) {
+        return;
     }
+    memcpy(reply, mlx4_of(adapter)->state.diagnostics, mlx4_diagnostics_size);
+    rdma_set(reply, mlx4_diagnostics.rnr_naks_sent, counters->rnr_naks_sent);
+    rdma_set(reply, mlx4_diagnostics.rnr_naks_received,
+             counters->rnr_naks_received);
+    rdma_set(reply, mlx4_diagnostics.sequence_naks_sent,
+             counters->sequence_naks_sent);
+    rdma_set(reply, mlx4_diagnostics.sequence_naks_received,
+             counters->sequence_naks_received);
+    rdma_set(reply, mlx4_diagnostics.datagrams_dropped,
+             counters->datagrams_without_receive);
 }
 
 static void add_traffic(RdmaQpCounters *sum, const RdmaQpCounters *part,

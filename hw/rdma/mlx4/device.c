@@ -228,6 +228,7 @@ static void mlx4_reset(RdmaAdapter *adapter)
     mellanox_reset(&mlx4->hca);
     mlx4_clear_rules(mlx4);
     memset(&mlx4->state, 0, sizeof(mlx4->state));
+    adapter->engine.counters = (RdmaEngineCounters){};
 }
 
 static void mlx4_unrealize(RdmaAdapter *adapter)

@@ -233,6 +233,11 @@ RDMA_LAYOUT(mlx4_traffic, 0x30, MLX4_TRAFFIC_FIELDS);
     F(remote_operation_errors, RDMA_BE32(0x54, 31, 0))                         \
     F(retries_exceeded, RDMA_BE32(0x5c, 31, 0))                                \
     F(rnr_retries_exceeded, RDMA_BE32(0x64, 31, 0))                            \
+    F(rnr_naks_sent, RDMA_BE32(0x68, 31, 0))                                   \
+    F(rnr_naks_received, RDMA_BE32(0x6c, 31, 0))                               \
+    F(sequence_naks_sent, RDMA_BE32(0x100, 31, 0))                             \
+    F(sequence_naks_received, RDMA_BE32(0x104, 31, 0))                         \
+    F(datagrams_dropped, RDMA_BE32(0x118, 31, 0))                              \
     F(cq_overruns, RDMA_BE32(0x1a0, 31, 0))
 RDMA_LAYOUT(mlx4_diagnostics, 0x200, MLX4_DIAGNOSTICS_FIELDS);
 

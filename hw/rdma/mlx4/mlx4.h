@@ -76,6 +76,7 @@ typedef struct Mlx4Qp {
     MellanoxWorkQueue receive;
     Mlx4Lookahead next_send;
     Mlx4Rss rss;
+    uint16_t sends_released; /* by the CQEs written so far */
     uint8_t context[mlx4_qp_context_size];
 } Mlx4Qp;
 
@@ -125,9 +126,6 @@ static inline Mlx4 *mlx4_of_engine(RdmaEngine *engine)
 {
     return mlx4_of(rdma_engine_adapter(engine));
 }
-
-/* A send request's tag is its WQE's index, with the opcode above it. */
-#define MLX4_TAG_OPCODE_SHIFT 16
 
 /* firmware.c */
 extern const RdmaCommand mlx4_firmware_commands[];

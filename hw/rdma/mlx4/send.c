@@ -218,6 +218,17 @@ static bool read_wqe(Mlx4Qp *qp, uint8_t *data, size_t *size)
     return true;
 }
 
+/* Only a CQE tells the driver that it may use a slot again. */
+static void check_overrun(Mlx4Qp *qp, uint16_t index)
+{
+    if ((uint16_t)(index - qp->sends_released) == qp->send.size) {
+        rdma_report_rule(
+            qp->base.engine->host, RDMA_RULE_QUEUE_OVERRUN, qp->base.number,
+            "send WQE %u took the slot of WQE %u, which no CQE has released",
+            index, qp->sends_released);
+    }
+}
+
 RdmaFetch mlx4_fetch_send(RdmaQp *base, RdmaSendRequest *request)
 {
     Mlx4Qp *qp = qp_of(base);
@@ -242,8 +253,8 @@ RdmaFetch mlx4_fetch_send(RdmaQp *base, RdmaSendRequest *request)
     if (!read_wqe(qp, data, &size)) {
         return RDMA_UNREADABLE;
     }
-    request->tag = wqe.index | rdma_get(data, mlx4_control.opcode)
-                                   << MLX4_TAG_OPCODE_SHIFT;
+    check_overrun(qp, wqe.index);
+    request->tag = wqe.index;
     wqe.end = data + size;
     if (size > qp->send.size * qp->send.stride) {
         mellanox_wqe_reject(&wqe, "has %zu bytes, more than its whole queue",

@@ -279,6 +279,8 @@ bool mellanox_wqe_reject(MellanoxWqe *wqe, const char *format, ...)
 /* The next segment. This and the rest reject a WQE that they fail on. */
 const uint8_t *mellanox_wqe_take(MellanoxWqe *wqe, const RdmaLayout *layout);
 bool mellanox_wqe_set_opcode(MellanoxWqe *wqe, unsigned opcode);
+/* The opcode of the WQE that has completed. */
+MellanoxSendOpcode mellanox_send_opcode(const RdmaCompletion *completion);
 /* The remote address and atomic segments that the opcode calls for. */
 bool mellanox_wqe_take_remote(MellanoxWqe *wqe);
 bool mellanox_wqe_take_datagram(MellanoxWqe *wqe);

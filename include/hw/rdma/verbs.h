@@ -320,6 +320,15 @@ typedef struct RdmaObserver {
     void (*event_raised)(RdmaEngine *engine, RdmaEvent event, uint32_t number);
 } RdmaObserver;
 
+/* Of all QPs, past and present. */
+typedef struct RdmaEngineCounters {
+    uint32_t rnr_naks_sent;
+    uint32_t rnr_naks_received;
+    uint32_t sequence_naks_sent;
+    uint32_t sequence_naks_received;
+    uint32_t datagrams_without_receive;
+} RdmaEngineCounters;
+
 struct RdmaEngine {
     RdmaHost *host;
     const RdmaFrontOps *front;
@@ -328,6 +337,7 @@ struct RdmaEngine {
     uint32_t key_index_mask;
     /* Physical, for local access by privileged QPs; 0 if there is none. */
     uint32_t reserved_key;
+    RdmaEngineCounters counters; /* the front end may clear them */
 
     /* private, readable: each maps a number, or a key's index, to its object */
     GHashTable *qps;
