@@ -40,13 +40,18 @@ capture saquery NodeRecord "$lid"
 expect "node_guid\.+0x$node_guid" 1
 expect "port_guid\.+0x$port_guid" 1
 
+# The status of ibping is 0 even if nobody answers.
+answers_ping() {
+    [[ $(ibping -f -c 1 -L "$1") == *', 1 received'* ]]
+}
+
 ibping --Server &
 rdmasim-barrier
 for other in "${lids[@]}"; do
     ((other != lid)) || continue
     capture saquery -p --src-to-dst "$lid:$other"
     expect "dlid\.+$other\$" 1
-    eventually ibping -f -c 1 -L "$other" >/dev/null
+    eventually answers_ping "$other"
     capture ibping -f -c 5 -L "$other"
     expect '^5 packets transmitted, 5 received'
 done
