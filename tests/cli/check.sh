@@ -48,6 +48,14 @@ test_check_verdicts() {
     has summary 6/3/why
 }
 
+test_check_keeps_a_capture_and_reasons() {
+    scenario fails "# nodes: 1" "exit 1"
+    expect 1 check --scenarios own --results kept
+    tshark -r kept/*/fabric.pcapng >packets
+    has packets "SubnGet(NodeInfo)"
+    [[ -e $(echo kept/*/reasons.log) ]] || fail "it kept only $(ls kept/*)"
+}
+
 test_check_reboots_in_every_round() {
     scenario reboots 'echo "boot $RDMASIM_BOOT"' \
         '((RDMASIM_BOOT)) || rdmasim-reboot'

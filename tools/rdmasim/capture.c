@@ -12,6 +12,7 @@
 #include "service.h"
 
 #define BUFFER_SIZE (256 * 1024)
+#define MIB         (1024 * 1024)
 
 static const char summary[] =
     "Writes packets to a pcapng file until it is interrupted or the fabric\n"
@@ -27,12 +28,22 @@ typedef struct Capture {
     uint64_t guid; /* 0 for the whole fabric */
     int port;
     int ready_fd;
+    int last_mib; /* hold back this much, and write only that; 0 for all */
 
     FILE *file;
     RdmaPcapng *writer;
     uint64_t packets;
     int write_error;
+    GQueue held;
+    size_t held_bytes;
 } Capture;
+
+typedef struct HeldPacket {
+    RdmaCaptured packet;
+    const char *interface;
+    uint64_t lost;
+    uint8_t data[];
+} HeldPacket;
 
 static void check_file(Capture *capture)
 {
@@ -51,6 +62,38 @@ static void write_packet(void *opaque, const char *interface,
         rdma_pcapng_write(capture->writer, interface, packet, lost);
         capture->packets++;
         check_file(capture);
+    }
+}
+
+static HeldPacket *take_oldest(Capture *capture)
+{
+    HeldPacket *held = g_queue_pop_head(&capture->held);
+
+    capture->held_bytes -= sizeof(*held) + held->packet.size;
+    return held;
+}
+
+static void hold_packet(void *opaque, const char *interface,
+                        const RdmaCaptured *packet, uint64_t lost)
+{
+    Capture *capture = opaque;
+    HeldPacket *held = g_malloc(sizeof(*held) + packet->size);
+
+    *held = (HeldPacket){ *packet, g_intern_string(interface), lost };
+    held->packet.data = memcpy(held->data, packet->data, packet->size);
+    g_queue_push_tail(&capture->held, held);
+    capture->held_bytes += sizeof(*held) + packet->size;
+    while (capture->held_bytes > (size_t)capture->last_mib * MIB) {
+        g_free(take_oldest(capture));
+    }
+}
+
+static void write_held_packets(Capture *capture)
+{
+    while (capture->held.length) {
+        g_autofree HeldPacket *held = take_oldest(capture);
+
+        write_packet(capture, held->interface, &held->packet, held->lost);
     }
 }
 
@@ -88,11 +131,12 @@ static bool open_file(Capture *capture, GError **error)
 
 static bool close_file(Capture *capture, uint64_t lost, GError **error)
 {
+    write_held_packets(capture);
     rdma_pcapng_free(capture->writer);
     if (fclose(capture->file) && !capture->write_error) {
         capture->write_error = errno;
     }
-    if (lost) {
+    if (lost && !capture->last_mib) {
         cli_message("the capture lacks %" G_GUINT64_FORMAT " packets that came "
                     "faster than they could be written",
                     lost);
@@ -118,7 +162,9 @@ static void announce(const Capture *capture)
 /* The file is opened last, so that a mistake never costs an old capture. */
 static bool record(Capture *capture, GError **error)
 {
-    static const RdmaRecorderOps ops = { write_packet, flush_file, end };
+    const RdmaRecorderOps ops = { capture->last_mib ? hold_packet
+                                                    : write_packet,
+                                  flush_file, end };
     RdmaRecorder *recorder =
         rdma_recorder_new(&capture->service.host, capture->fabric,
                           capture->guid, &ops, capture, error);
@@ -209,6 +255,8 @@ int capture_main(int argc, char **argv)
           "Only this port of the adapter", "N" },
         { "fabric", 0, 0, G_OPTION_ARG_FILENAME, &capture.fabric,
           "The socket of an 'rdmasim fabric', in place of TARGET", "PATH" },
+        { "last", 0, 0, G_OPTION_ARG_INT, &capture.last_mib,
+          "Write only the last MIB megabytes, at the end", "MIB" },
         { "ready-fd", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_INT,
           &capture.ready_fd, NULL, NULL },
         G_OPTION_ENTRY_NULL,
@@ -220,6 +268,10 @@ int capture_main(int argc, char **argv)
     if (!capture.output ||
         (g_str_equal(capture.output, "-") && isatty(STDOUT_FILENO))) {
         cli_message("name a file with --output, or send --output - to a pipe");
+        return EXIT_USAGE;
+    }
+    if (capture.last_mib < 0) {
+        cli_message("--last must not be negative");
         return EXIT_USAGE;
     }
     done = choose_packets(&capture, argc, argv, &error) &&

@@ -55,6 +55,7 @@ static void boot_start(Boot *boot, const Trial *trial)
 
     *options = check->options;
     options->strict = true;
+    options->keep_last_packets = true;
     options->nodes = scenario->nodes;
     options->devices = trial->devices;
     options->append = extend(scenario->append, options->append, NULL);

@@ -8,13 +8,11 @@
 
 #include "cli.h"
 #include "cluster-debug.h"
-#include "process.h"
 
 enum {
     BOOT_TIMEOUT_SECONDS = 300,
     CRASH_REPORT_SECONDS = 2, /* for the kernel to finish its backtrace */
     QUIT_SECONDS = 10,
-    CABLE_ENDS = 2,
 };
 
 static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP };
@@ -161,102 +159,6 @@ Cluster *cluster_new(const GuestOptions *options)
     return cluster;
 }
 
-static bool has_infiniband(const Node *node)
-{
-    for (guint i = 0; i < node->devices->len; i++) {
-        if (device_has_link(node->devices->pdata[i], "ib")) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool plan(Cluster *cluster, GError **error)
-{
-    bool has_manager = false;
-
-    for (guint i = 0; i < cluster->nodes->len; i++) {
-        Node *node = cluster->nodes->pdata[i];
-
-        if (!node_plan(node, error)) {
-            return false;
-        }
-        node->runs_opensm = !has_manager && has_infiniband(node);
-        has_manager |= node->runs_opensm;
-        if (!node_check_root(node, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static void on_switch_exit(GObject *source, GAsyncResult *result,
-                           gpointer opaque)
-{
-    GSubprocess *process = G_SUBPROCESS(source);
-
-    if (g_subprocess_wait_finish(process, result, NULL)) {
-        Cluster *cluster = opaque;
-        g_autofree char *how =
-            process_describe_status(g_subprocess_get_status(process));
-
-        cluster_fail(cluster, "the %s %s",
-                     process == cluster->fabric.process
-                         ? "fabric"
-                         : "management network's switch",
-                     how);
-    }
-}
-
-/* Two cards alone get a cable, so that our switch never slows them. */
-static bool start_segment(Cluster *cluster, Segment *segment, const char *path,
-                          unsigned cards, unsigned adapters_on_it,
-                          GError **error)
-{
-    const char *capture =
-        segment == &cluster->fabric ? cluster->options->capture : NULL;
-
-    if (capture && !adapters_on_it && !cards) {
-        return cli_fail(error, "no device is on the run's own fabric; use "
-                               "'rdmasim capture --fabric PATH'");
-    }
-    if (!capture && !adapters_on_it && (cards == 0 || cards == CABLE_ENDS)) {
-        return segment_start_cable(segment, error);
-    }
-    if (!segment_start_switch(segment, path, error)) {
-        return false;
-    }
-    g_subprocess_wait_async(segment->process, cluster->watches, on_switch_exit,
-                            cluster);
-    return !capture || segment_start_capture(segment, capture, error);
-}
-
-static bool start_networks(Cluster *cluster, GError **error)
-{
-    g_autofree char *fabric = run_dir_file(cluster->dir, "fabric");
-    g_autofree char *management = run_dir_file(cluster->dir, "mgmt");
-    unsigned cards = 0;
-    unsigned hardware = 0;
-
-    for (guint n = 0; n < cluster->nodes->len; n++) {
-        const Node *node = cluster->nodes->pdata[n];
-
-        for (guint i = 0; i < node->devices->len; i++) {
-            const Device *device = node->devices->pdata[i];
-
-            if (device_needs_fabric(device)) {
-                cards += device->adapter->is_software;
-                hardware += !device->adapter->is_software;
-            }
-        }
-    }
-    return start_segment(cluster, &cluster->fabric,
-                         cluster->options->public_fabric ?: fabric, cards,
-                         hardware, error) &&
-           start_segment(cluster, &cluster->management, management,
-                         cluster->nodes->len, 0, error);
-}
-
 static bool make_ssh_key(const RunDir *dir, GError **error)
 {
     g_autofree char *key = run_dir_file(dir, "ssh-key");
@@ -277,7 +179,7 @@ static bool is_under_nohup(void)
 
 static bool launch(Cluster *cluster, GError **error)
 {
-    if (!plan(cluster, error)) {
+    if (!cluster_plan(cluster, error)) {
         return false;
     }
     current = cluster;
@@ -291,7 +193,7 @@ static bool launch(Cluster *cluster, GError **error)
     }
     cluster->dir = run_dir_new(cluster->options->name, error);
     if (!cluster->dir || !make_ssh_key(cluster->dir, error) ||
-        !start_networks(cluster, error)) {
+        !cluster_start_networks(cluster, error)) {
         return false;
     }
     for (guint i = 0; i < cluster->nodes->len; i++) {

@@ -91,6 +91,10 @@ void cluster_set_timeout(Cluster *cluster, double seconds);
 bool cluster_fail(Cluster *cluster, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
 
+/* Steps of cluster_start() */
+bool cluster_plan(Cluster *cluster, GError **error);
+bool cluster_start_networks(Cluster *cluster, GError **error);
+
 /* Waits until each node is in @state or idle; false if the cluster fails. */
 bool cluster_wait(Cluster *cluster, NodeState state);
 

@@ -34,8 +34,9 @@ typedef struct GuestOptions {
     gboolean gdb;
     gboolean no_wait;
     gboolean no_load;
-    bool strict;       /* unless a device says otherwise */
-    const char *trace; /* a filter, or NULL for no trace */
+    bool keep_last_packets; /* in the run's folder, for a failure */
+    bool strict;            /* unless a device says otherwise */
+    const char *trace;      /* a filter, or NULL for no trace */
     struct TracePrinter *trace_printer;
     const char *public_fabric; /* the switch's path, if others are to join */
 } GuestOptions;

@@ -4,6 +4,7 @@
 rdmasim = executable(
   'rdmasim',
   files(
+    'accelerator.c',
     'adapters.c',
     'cache.c',
     'capture.c',
@@ -13,6 +14,7 @@ rdmasim = executable(
     'cli.c',
     'cluster-debug.c',
     'cluster-job.c',
+    'cluster-network.c',
     'cluster.c',
     'command.c',
     'control.c',
@@ -28,6 +30,7 @@ rdmasim = executable(
     'kernel.c',
     'main.c',
     'node-files.c',
+    'node-output.c',
     'node-plan.c',
     'node-qemu.c',
     'node.c',

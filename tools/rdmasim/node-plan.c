@@ -105,7 +105,7 @@ static bool examine_devices(Node *node, GError **error)
     return true;
 }
 
-bool node_plan(Node *node, GError **error)
+static bool plan(Node *node, GError **error)
 {
     const GuestOptions *options = node->cluster->options;
 
@@ -120,7 +120,7 @@ bool node_plan(Node *node, GError **error)
             kernel_require(node->kernel, node->kernel_parts, error));
 }
 
-bool node_check_root(const Node *node, GError **error)
+static bool check_root(const Node *node, GError **error)
 {
     const struct {
         const char *program;
@@ -142,6 +142,35 @@ bool node_check_root(const Node *node, GError **error)
     }
     return !missing->len || cli_fail(error, "the image %s lacks%s",
                                      node->root->source, missing->str + 1);
+}
+
+static bool has_infiniband(const Node *node)
+{
+    for (guint i = 0; i < node->devices->len; i++) {
+        if (device_has_link(node->devices->pdata[i], "ib")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cluster_plan(Cluster *cluster, GError **error)
+{
+    bool has_manager = false;
+
+    for (guint i = 0; i < cluster->nodes->len; i++) {
+        Node *node = cluster->nodes->pdata[i];
+
+        if (!plan(node, error)) {
+            return false;
+        }
+        node->runs_opensm = !has_manager && has_infiniband(node);
+        has_manager |= node->runs_opensm;
+        if (!check_root(node, error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 char *node_mac(const Node *node, unsigned card)

@@ -3,8 +3,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include <unistd.h>
-
+#include "accelerator.h"
 #include "cli.h"
 #include "cluster-debug.h"
 #include "paths.h"
@@ -50,25 +49,10 @@ static void add(Builder *b, const char *option, const char *format, ...)
     va_end(args);
 }
 
-/* Some hosts offer a /dev/kvm that fails at boot; they lack the CPU flag. */
-static bool use_kvm(void)
-{
-    const char *chosen = g_getenv("RDMASIM_ACCEL");
-    g_autofree char *cpus = NULL;
-
-    if (chosen && *chosen) {
-        return g_ascii_strcasecmp(chosen, "kvm") == 0;
-    }
-    return access("/dev/kvm", R_OK | W_OK) == 0 &&
-           g_file_get_contents("/proc/cpuinfo", &cpus, NULL, NULL) &&
-           g_regex_match_simple("^flags.*\\b(vmx|svm)\\b", cpus,
-                                G_REGEX_RAW | G_REGEX_MULTILINE, 0);
-}
-
 static void add_machine(Builder *b)
 {
     const GuestOptions *options = b->node->cluster->options;
-    bool kvm = use_kvm();
+    bool kvm = accelerator_is_kvm();
 
     add(b, "-name", "%s-node%d", options->name, b->node->index);
     add_flag(b, "-nodefaults");
@@ -86,11 +70,12 @@ static void add_kernel(Builder *b, const char *initramfs)
     const GuestOptions *options = b->node->cluster->options;
     g_autofree char *more =
         options->append ? g_strjoinv(" ", options->append) : NULL;
+    g_autofree char *clock = accelerator_clock_argument();
 
     add(b, "-kernel", "%s", b->node->kernel->image);
     add(b, "-initrd", "%s", initramfs);
-    add(b, "-append", KERNEL_ARGUMENTS "%s %s", options->gdb ? " nokaslr" : "",
-        more ?: "");
+    add(b, "-append", KERNEL_ARGUMENTS " %s%s %s", clock,
+        options->gdb ? " nokaslr" : "", more ?: "");
 }
 
 static void add_channels(Builder *b)

@@ -12,10 +12,6 @@
 #include "hw/rdma/control.h"
 #include "process.h"
 
-enum {
-    LAST_LINE_MAX = 1024,
-};
-
 void node_send(Node *node, FrameType type, const void *payload, size_t length)
 {
     FrameHeader header = { type, length };
@@ -72,72 +68,6 @@ void node_run(Node *node, const Job *job)
     g_string_truncate(node->last_line, 0);
 }
 
-static bool is_prefixed(const Node *node)
-{
-    const Job *job = node->cluster->job;
-
-    return node->cluster->nodes->len > 1 && !(job && job->input != INPUT_NONE);
-}
-
-static void print_lines(const Node *node, GString *text, FILE *to)
-{
-    GString *line;
-
-    while ((line = stream_take_line(text))) {
-        if (is_prefixed(node)) {
-            fprintf(to, "[node%d] ", node->index);
-        }
-        fwrite(line->str, 1, line->len, to);
-        if (line->str[line->len - 1] != '\n') {
-            fputc('\n', to);
-        }
-        g_string_free(line, true);
-    }
-    fflush(to);
-}
-
-static void remember_last_line(GString *line, const char *data, size_t length)
-{
-    for (size_t i = 0; i < length; i++) {
-        if (data[i] != '\n' && line->len && line->str[line->len - 1] == '\n') {
-            g_string_truncate(line, 0);
-        }
-        if (line->len < LAST_LINE_MAX || data[i] == '\n') {
-            g_string_truncate(line, LAST_LINE_MAX);
-            g_string_append_c(line, data[i]);
-        }
-    }
-}
-
-static void print_output(Node *node, bool is_error, const char *data,
-                         size_t length)
-{
-    const Cluster *cluster = node->cluster;
-    bool is_setup = cluster->job && cluster->job->is_setup;
-    FILE *to = is_error || is_setup ? cluster->err : cluster->out;
-
-    remember_last_line(node->last_line, data, length);
-    if (is_prefixed(node)) {
-        g_string_append_len(node->unfinished[is_error], data, (gssize)length);
-        print_lines(node, node->unfinished[is_error], to);
-    } else {
-        fwrite(data, 1, length, to);
-        fflush(to);
-    }
-    if (ferror(to)) {
-        cluster_fail(node->cluster, "cannot write the output");
-    }
-}
-
-void node_flush_output(Node *node)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(node->unfinished); i++) {
-        if (node->unfinished[i]->len) {
-            print_output(node, i, "\n", 1);
-        }
-    }
-}
-
 const KernelLog *node_crash(const Node *node)
 {
     const KernelLog *fuller;
@@ -185,7 +115,8 @@ static bool take_frame(Node *node, const FrameHeader *frame, const char *data)
         return true;
     case FRAME_STDOUT:
     case FRAME_STDERR:
-        print_output(node, frame->type == FRAME_STDERR, data, frame->length);
+        node_print_output(node, frame->type == FRAME_STDERR, data,
+                          frame->length);
         return true;
     case FRAME_KERNEL_LOG:
         kernel_log_add_records(node->kernel_log, data, frame->length);
@@ -284,7 +215,7 @@ static void on_messages(GString *input, void *opaque)
 {
     const Node *node = opaque;
 
-    print_lines(node, input, node->cluster->err);
+    node_print_lines(node, input, node->cluster->err);
 }
 
 static void on_qemu_exit(GObject *source, GAsyncResult *result, gpointer opaque)

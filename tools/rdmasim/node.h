@@ -64,12 +64,10 @@ struct Node {
 
 /* node-plan.c: chooses and checks a node's parts. */
 Node *node_new(Cluster *cluster, int index);
-bool node_plan(Node *node, GError **error);
 const Kernel *node_choose_kernel(const GuestOptions *options, int index,
                                  GError **error);
 /* There is always an adapter among them. */
 GPtrArray *node_choose_devices(GStrv values, int index);
-bool node_check_root(const Node *node, GError **error);
 char *node_mac(const Node *node, unsigned card);
 void node_free(Node *node);
 
@@ -82,13 +80,19 @@ void node_add_environment(const Node *node, GPtrArray *env);
 GPtrArray *node_qemu_command(const Node *node, const char *initramfs,
                              GSubprocessLauncher *launcher, GError **error);
 
+/* node-output.c */
+/* Prints, and removes, the whole lines of @text. */
+void node_print_lines(const Node *node, GString *text, FILE *to);
+void node_print_output(Node *node, bool is_error, const char *data,
+                       size_t length);
+void node_flush_output(Node *node);
+
 /* node.c */
 bool node_start(Node *node, GError **error);
 void node_ask_monitor(Node *node, const char *command);
 void node_quit(Node *node);
 void node_send(Node *node, FrameType type, const void *payload, size_t length);
 void node_run(Node *node, const Job *job);
-void node_flush_output(Node *node);
 /* The log with the fuller crash report, or NULL if there was no crash. */
 const KernelLog *node_crash(const Node *node);
 

@@ -42,10 +42,12 @@ bool segment_start_cable(Segment *segment, GError **error)
 }
 
 /* Opened here, since a name such as /dev/fd/63 means nothing to a child. */
-bool segment_start_capture(Segment *segment, const char *file, GError **error)
+bool segment_start_capture(Segment *segment, const char *file, int last_mib,
+                           GError **error)
 {
     g_autoptr(GSubprocessLauncher) launcher =
         process_launcher(G_SUBPROCESS_FLAGS_NONE);
+    g_autofree char *last = g_strdup_printf("--last=%d", last_mib);
     int output = open(file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     int ready[2];
     char byte;
@@ -62,7 +64,7 @@ bool segment_start_capture(Segment *segment, const char *file, GError **error)
     g_subprocess_launcher_take_fd(launcher, ready[1], 3);
     segment->capture = g_subprocess_launcher_spawn(
         launcher, error, path_of_self(), "capture", "--ready-fd=3",
-        "--output=-", "--fabric", segment->path, NULL);
+        "--output=-", last, "--fabric", segment->path, NULL);
     g_subprocess_launcher_close(launcher);
     started =
         segment->capture && (read(ready[0], &byte, 1) == 1 ||

@@ -21,7 +21,8 @@ typedef struct Segment {
 bool segment_start_switch(Segment *segment, const char *path, GError **error);
 bool segment_start_cable(Segment *segment, GError **error);
 /* Returns once the switch's packets are going to @file. */
-bool segment_start_capture(Segment *segment, const char *file, GError **error);
+bool segment_start_capture(Segment *segment, const char *file, int last_mib,
+                           GError **error);
 /* False if the capture could not be written. */
 bool segment_stop(Segment *segment);
 
