@@ -18,6 +18,15 @@ const Adapter adapters[] = {
         .ib_mtu = 4096,
     },
     {
+        .name = "mthca-sim",
+        .models = { "arbel", "tavor", "arbel-compat", "sinai" },
+        .links = { "ib" },
+        .features = { "hardware", "models", "two-ports" },
+        .prefix = "mthca",
+        .driver = { "ib_mthca", "CONFIG_INFINIBAND_MTHCA" },
+        .ib_mtu = 2048,
+    },
+    {
         .name = "rxe",
         .is_software = true,
         .links = { "eth" },

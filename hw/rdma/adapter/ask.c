@@ -32,7 +32,7 @@ static bool find_opcode(const RdmaFirmware *firmware, const char *name,
 json_t *rdma_adapter_ask(RdmaAdapter *adapter, const char *name,
                          const GPtrArray *settings, GError **error)
 {
-    const RdmaFirmware *firmware = adapter->class->firmware;
+    const RdmaFirmware *firmware = adapter->firmware;
     g_autofree RdmaCall *call = g_new0(RdmaCall, 1);
     int64_t start = rdma_now(&adapter->host);
     json_t *reasons;
@@ -73,7 +73,7 @@ static json_t *list_fields(const RdmaLayout *layout)
 json_t *rdma_adapter_list_commands(RdmaAdapter *adapter, const char *pattern,
                                    GError **error)
 {
-    const RdmaFirmware *firmware = adapter->class->firmware;
+    const RdmaFirmware *firmware = adapter->firmware;
     g_autoptr(GPtrArray) found =
         rdma_commands_matching(firmware, pattern, error);
     json_t *rows = found ? json_array() : NULL;

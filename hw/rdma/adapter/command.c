@@ -33,7 +33,7 @@ const char *rdma_call_name(const RdmaCall *call)
 
 static const char *status_name(const RdmaAdapter *adapter, unsigned status)
 {
-    return rdma_value_name(adapter->class->firmware->statuses, status);
+    return rdma_value_name(adapter->firmware->statuses, status);
 }
 
 void rdma_call_refuse(RdmaAdapter *adapter, RdmaCall *call, unsigned status,
@@ -55,7 +55,7 @@ json_t *rdma_call_describe(RdmaAdapter *adapter, const RdmaCall *call,
                            RdmaSide side)
 {
     json_t *arguments =
-        rdma_decode(adapter->class->firmware->arguments, call->arguments);
+        rdma_decode(adapter->firmware->arguments, call->arguments);
 
     if (side == RDMA_REQUEST) {
         return json_pack(
@@ -93,7 +93,7 @@ static void trace_fields(RdmaAdapter *adapter, const RdmaCall *call,
 static void trace_call(RdmaAdapter *adapter, const RdmaCall *call,
                        RdmaSide side)
 {
-    const RdmaFirmware *firmware = adapter->class->firmware;
+    const RdmaFirmware *firmware = adapter->firmware;
     RdmaControl *control = &adapter->debug.control;
     RdmaTopic topic = { RDMA_TRACE_COMMAND, RDMA_NO_QP, rdma_call_name(call) };
     json_t *record;
@@ -126,7 +126,7 @@ static void trace_call(RdmaAdapter *adapter, const RdmaCall *call,
 
 static void check(RdmaAdapter *adapter, RdmaCall *call)
 {
-    const RdmaFirmware *firmware = adapter->class->firmware;
+    const RdmaFirmware *firmware = adapter->firmware;
     const RdmaCommand *command = call->command;
 
     if (!command) {
@@ -189,7 +189,7 @@ static void consult_faults(RdmaAdapter *adapter, RdmaCall *call, Fate *fate)
     RdmaResource resource = call->command->creates;
     RdmaOccasion occasion = {
         .site = RDMA_SITE_COMMAND,
-        .firmware = adapter->class->firmware,
+        .firmware = adapter->firmware,
         .call = call,
         .existing = resource ? g_hash_table_size(
                                    rdma_adapter_objects(adapter, resource))
@@ -208,7 +208,7 @@ static void finish(RdmaAdapter *adapter, RdmaCall *call, bool muted)
 {
     trace_call(adapter, call, RDMA_REPLY);
     adapter->debug.muted = muted;
-    adapter->class->firmware->finish(adapter, call);
+    adapter->firmware->finish(adapter, call);
     adapter->debug.muted = false;
 }
 
@@ -292,7 +292,7 @@ static void run_with_faults(RdmaAdapter *adapter, RdmaCall *call)
     for (unsigned i = 0; i < fate.patch_count; i++) {
         g_autoptr(GError) error = NULL;
 
-        if (!rdma_call_assign(adapter->class->firmware, call, RDMA_REPLY,
+        if (!rdma_call_assign(adapter->firmware, call, RDMA_REPLY,
                               fate.patches[i]->patches, &error)) {
             rdma_fault_report(adapter, fate.patches[i], "%s", error->message);
         }
@@ -306,7 +306,7 @@ static void run_with_faults(RdmaAdapter *adapter, RdmaCall *call)
 
 void rdma_call_execute(RdmaAdapter *adapter, RdmaCall *call)
 {
-    const RdmaFirmware *firmware = adapter->class->firmware;
+    const RdmaFirmware *firmware = adapter->firmware;
 
     forget_slot(adapter, call);
     adapter->debug.commands++;

@@ -97,8 +97,8 @@ static json_t *trace(const Request *request)
     if (!unpack(request, "{s?s}", "filter", &text)) {
         return NULL;
     }
-    filter = rdma_trace_filter_new(text, request->adapter->class->firmware,
-                                   request->error);
+    filter =
+        rdma_trace_filter_new(text, request->adapter->firmware, request->error);
     if (!filter) {
         return NULL;
     }

@@ -252,8 +252,8 @@ json_t *rdma_adapter_inject(RdmaAdapter *adapter, const char *text,
                             bool at_start, GError **error)
 {
     RdmaFaultSet *set = &adapter->debug.faults;
-    g_autoptr(GPtrArray) faults = rdma_faults_parse(
-        text, adapter->class->firmware, adapter->port_count, error);
+    g_autoptr(GPtrArray) faults =
+        rdma_faults_parse(text, adapter->firmware, adapter->port_count, error);
     json_t *rows;
 
     if (!faults || !can_inject(adapter, faults, at_start, error)) {

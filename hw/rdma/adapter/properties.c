@@ -76,6 +76,7 @@ static bool choose_model(RdmaAdapter *adapter, Error **errp)
          model++) {
         if (!wanted || !g_ascii_strcasecmp(wanted, model->name)) {
             adapter->model = model;
+            adapter->firmware = model->firmware ?: adapter->class->firmware;
             return true;
         }
         g_string_append_printf(known, "%s%s", known->len ? ", " : "",

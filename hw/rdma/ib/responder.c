@@ -109,7 +109,7 @@ static bool check_target(const Request *request, const char *what,
                          RdmaAccess access, RdmaSge range, RdmaSpan *span)
 {
     RdmaQp *qp = request->ib->qp;
-    RdmaMemoryRequest memory = { what, qp, request->pd, access, range };
+    RdmaMemoryRequest memory = { what, qp, request->pd, access, range, NULL };
 
     if (!(qp->attributes.access & access)) {
         return invalid(request, "the QP does not allow %s", what);

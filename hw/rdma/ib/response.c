@@ -86,8 +86,13 @@ static IbOperation response_operation(const IbResponse *response)
 static bool read_source(IbQp *ib, const IbResponse *response, uint8_t *payload,
                         uint32_t size)
 {
-    RdmaMemoryRequest memory = { "RDMA READ", ib->qp, response->pd,
-                                 RDMA_REMOTE_READ, response->source };
+    RdmaMemoryRequest memory = {
+        .what = "RDMA READ",
+        .qp = ib->qp,
+        .pd = response->pd,
+        .access = RDMA_REMOTE_READ,
+        .range = response->source,
+    };
     RdmaSpan span;
 
     return !size || (rdma_memory_check(&memory, &span) &&

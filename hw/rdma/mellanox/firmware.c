@@ -42,6 +42,7 @@ void mellanox_reset(MellanoxHca *hca)
     g_hash_table_remove_all(hca->icm);
     memset(hca->hcr, 0, sizeof(hca->hcr));
     memset(hca->port_active, 0, sizeof(hca->port_active));
+    hca->ddr.size = 0;
     hca->firmware_pages = 0;
     hca->auxiliary_pages = 0;
     hca->auxiliary_pages_needed = 0;
@@ -77,7 +78,7 @@ static void close_hca(RdmaAdapter *adapter, RdmaCall *call)
     adapter->firmware_state = MELLANOX_RUNNING;
 }
 
-static void query_adapter(RdmaAdapter *adapter, RdmaCall *call)
+void mellanox_query_adapter(RdmaAdapter *adapter, RdmaCall *call)
 {
     char board_id[16] = {};
 
@@ -96,7 +97,8 @@ static void nop(RdmaAdapter *adapter, RdmaCall *call)
 const RdmaCommand mellanox_firmware_commands[] = {
     { MELLANOX_COMMAND(RUN_FW, run_fw, MELLANOX_IF_STOPPED) },
     { MELLANOX_COMMAND(CLOSE_HCA, close_hca, MELLANOX_IF_OPEN) },
-    { MELLANOX_COMMAND(QUERY_ADAPTER, query_adapter, MELLANOX_IF_STARTED),
+    { MELLANOX_COMMAND(QUERY_ADAPTER, mellanox_query_adapter,
+                       MELLANOX_IF_STARTED),
       .output = &mellanox_adapter_layout },
     { MELLANOX_COMMAND(NOP, nop, 0) },
     {},

@@ -18,9 +18,19 @@ static gpointer page_key(uint64_t address)
     return GSIZE_TO_POINTER(address >> MELLANOX_PAGE_SHIFT);
 }
 
+uint8_t *mellanox_ddr_at(MellanoxHca *hca, uint64_t address, size_t size)
+{
+    const MellanoxDdr *ddr = &hca->ddr;
+    uint64_t offset = address - ddr->start;
+
+    return offset < ddr->size && size <= ddr->size - offset ? ddr->data + offset
+                                                            : NULL;
+}
+
 bool mellanox_icm_is_mapped(MellanoxHca *hca, uint64_t address)
 {
-    return g_hash_table_contains(hca->icm, page_key(address));
+    return mellanox_ddr_at(hca, address, 1) ||
+           g_hash_table_contains(hca->icm, page_key(address));
 }
 
 /* Gives the DMA address of @address, and trims @size to the page. */
@@ -44,6 +54,12 @@ static bool translate(MellanoxHca *hca, const char *what, uint64_t address,
 bool mellanox_icm_read(MellanoxHca *hca, const char *what, uint64_t address,
                        void *data, size_t size)
 {
+    const uint8_t *attached = mellanox_ddr_at(hca, address, size);
+
+    if (attached) {
+        memcpy(data, attached, size);
+        return true;
+    }
     for (size_t done = 0, part; done < size; done += part) {
         uint64_t from;
 
@@ -60,6 +76,12 @@ bool mellanox_icm_read(MellanoxHca *hca, const char *what, uint64_t address,
 bool mellanox_icm_write(MellanoxHca *hca, const char *what, uint64_t address,
                         const void *data, size_t size)
 {
+    uint8_t *attached = mellanox_ddr_at(hca, address, size);
+
+    if (attached) {
+        memcpy(attached, data, size);
+        return true;
+    }
     for (size_t done = 0, part; done < size; done += part) {
         uint64_t to;
 

@@ -48,6 +48,18 @@ bool mellanox_qp_find_queues(MellanoxHca *hca, RdmaCall *call, RdmaQp *qp)
     return call->status == MELLANOX_OK;
 }
 
+bool mellanox_qp_size_queue(MellanoxHca *hca, RdmaCall *call,
+                            MellanoxWorkQueue *queue, RdmaField log_size,
+                            RdmaField log_stride, uint32_t most_stride)
+{
+    queue->size = BIT(rdma_get(call->input, log_size));
+    queue->stride = MELLANOX_SEGMENT_UNIT << rdma_get(call->input, log_stride);
+    return mellanox_check_field(hca, call, log_size, 0,
+                                MELLANOX_LOG_MAX_WQ_SIZE) &&
+           mellanox_check_field(hca, call, log_stride, 0,
+                                ctz32(most_stride / MELLANOX_SEGMENT_UNIT));
+}
+
 static RdmaMigration parse_migration(const uint8_t *context)
 {
     switch (rdma_get(context, QPC(migration_state))) {

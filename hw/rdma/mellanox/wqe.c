@@ -172,6 +172,17 @@ bool mellanox_wqe_take_datagram(MellanoxWqe *wqe)
     return true;
 }
 
+bool mellanox_wqe_check_port(MellanoxWqe *wqe)
+{
+    unsigned port = wqe->qp->attributes.path.port;
+    unsigned wanted = wqe->request->datagram.path.port;
+
+    return wanted == port ||
+           mellanox_wqe_reject(
+               wqe, "has an address for port %u, but the QP is on port %u",
+               wanted, port);
+}
+
 static RdmaSge parse_pointer(const uint8_t *segment)
 {
     return (RdmaSge){

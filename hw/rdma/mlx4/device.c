@@ -112,19 +112,7 @@ static const RdmaCommand *const command_tables[] = {
     NULL,
 };
 
-static const RdmaFirmware firmware = {
-    .tables = command_tables,
-    .arguments = &mellanox_arguments_layout,
-    .statuses = mellanox_statuses,
-    .states = mellanox_firmware_states,
-    .bad_opcode_status = MELLANOX_BAD_OP,
-    .bad_state_status = MELLANOX_BAD_SYS_STATE,
-    .internal_error_status = MELLANOX_INTERNAL_ERR,
-    .exhausted_status = MELLANOX_EXCEED_LIM,
-    .qp_of = mellanox_qp_of,
-    .load = mellanox_load_call,
-    .finish = mellanox_finish_call,
-};
+static const RdmaFirmware firmware = { MELLANOX_FIRMWARE(command_tables) };
 
 static void raise_event(RdmaEngine *engine, RdmaEvent event, uint32_t number)
 {

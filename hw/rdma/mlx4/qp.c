@@ -125,17 +125,6 @@ static bool choose_type(Mlx4 *mlx4, RdmaCall *call, RdmaQp *qp)
     }
 }
 
-static bool size_queue(MellanoxHca *hca, RdmaCall *call,
-                       MellanoxWorkQueue *queue, RdmaField log_size,
-                       RdmaField log_stride, uint32_t most_stride)
-{
-    queue->size = BIT(rdma_get(call->input, log_size));
-    queue->stride = MELLANOX_SEGMENT_UNIT << rdma_get(call->input, log_stride);
-    return mellanox_check_field(hca, call, log_size, 0, MLX4_LOG_MAX_WQ_SIZE) &&
-           mellanox_check_field(hca, call, log_stride, 0,
-                                ctz32(most_stride / MELLANOX_SEGMENT_UNIT));
-}
-
 /* Both queues share one buffer, the one with the larger stride first. */
 static bool place_queues(Mlx4 *mlx4, RdmaCall *call, Mlx4Qp *qp)
 {
@@ -144,11 +133,11 @@ static bool place_queues(Mlx4 *mlx4, RdmaCall *call, Mlx4Qp *qp)
     bool receives =
         !qp->base.srq && !qp->rss.size && qp->base.type != RDMA_QP_XRC;
 
-    if (!size_queue(&mlx4->hca, call, send, QPC(sq_log_size),
-                    QPC(sq_log_stride), MLX4_MAX_SEND_STRIDE) ||
-        (receives &&
-         !size_queue(&mlx4->hca, call, receive, QPC(rq_log_size),
-                     QPC(rq_log_stride), MLX4_MAX_RECEIVE_STRIDE))) {
+    if (!mellanox_qp_size_queue(&mlx4->hca, call, send, QPC(sq_log_size),
+                                QPC(sq_log_stride), MLX4_MAX_SEND_STRIDE) ||
+        (receives && !mellanox_qp_size_queue(
+                         &mlx4->hca, call, receive, QPC(rq_log_size),
+                         QPC(rq_log_stride), MLX4_MAX_RECEIVE_STRIDE))) {
         return false;
     }
     if (receive->stride > send->stride) {

@@ -130,7 +130,9 @@ void rdma_cq_push(RdmaCq *cq, const RdmaCompletion *completion)
     bool solicited = completion->status || (completion->flags & RDMA_RECEIVE &&
                                             completion->flags & RDMA_SOLICITED);
 
-    if (!cq) {
+    if (!cq ||
+        (completion->status == RDMA_FLUSHED && engine->front->is_implied &&
+         engine->front->is_implied(completion))) {
         return;
     }
     if (cq->failed) {

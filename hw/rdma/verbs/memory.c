@@ -32,6 +32,16 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+static RdmaEngine *engine_of(const RdmaMemoryRequest *request)
+{
+    return request->qp ? request->qp->engine : request->engine;
+}
+
+static uint32_t qpn_of(const RdmaMemoryRequest *request)
+{
+    return request->qp ? request->qp->number : RDMA_NO_QP;
+}
+
 G_GNUC_PRINTF(2, 3)
 static bool deny(const RdmaMemoryRequest *request, const char *format, ...)
 {
@@ -41,10 +51,10 @@ static bool deny(const RdmaMemoryRequest *request, const char *format, ...)
     va_start(arguments, format);
     why = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    rdma_report(request->qp->engine->host, RDMA_REPORT_ERROR,
-                request->qp->number, "%s of %u byte%s at 0x%" PRIx64 " %s",
-                request->what, request->range.length,
-                plural(request->range.length), request->range.address, why);
+    rdma_report(engine_of(request)->host, RDMA_REPORT_ERROR, qpn_of(request),
+                "%s of %u byte%s at 0x%" PRIx64 " %s", request->what,
+                request->range.length, plural(request->range.length),
+                request->range.address, why);
     return false;
 }
 
@@ -68,7 +78,7 @@ static bool check_rights(const RdmaMemoryRequest *request, const RdmaKey *key)
         return deny(request, "needs the %s right, which %s 0x%x lacks",
                     access_name(request->access), kind_name(key), key->value);
     }
-    if (key->binds_to_qp && key->qpn != request->qp->number) {
+    if (key->binds_to_qp && key->qpn != qpn_of(request)) {
         return deny(request, "uses window 0x%x, which is bound to QP 0x%x",
                     key->value, key->qpn);
     }
@@ -96,13 +106,14 @@ static bool check_range(const RdmaMemoryRequest *request, const RdmaKey *key)
 
 bool rdma_memory_check(const RdmaMemoryRequest *request, RdmaSpan *span)
 {
-    RdmaEngine *engine = request->qp->engine;
+    RdmaEngine *engine = engine_of(request);
     uint64_t address = request->range.address;
     uint32_t value = request->range.key;
     const RdmaKey *key;
 
     *span = (RdmaSpan){ .engine = engine, .offset = address };
-    if (value && value == engine->reserved_key && request->qp->privileged &&
+    if (value && value == engine->reserved_key && request->qp &&
+        request->qp->privileged &&
         (request->access & (RDMA_LOCAL_READ | RDMA_LOCAL_WRITE))) {
         return true;
     }

@@ -40,7 +40,8 @@ typedef struct RdmaModel {
     uint8_t pkey_count;
     uint16_t max_mtu;
     IbSpeed speed;
-    const void *traits; /* the front end's */
+    const RdmaFirmware *firmware; /* if not that of the class */
+    const void *traits;           /* the front end's */
 } RdmaModel;
 
 /* A BAR of registers. Values are little-endian, as the bus carries them. */
@@ -140,6 +141,7 @@ struct RdmaAdapter {
 
     /* private */
     const RdmaAdapterClass *class;
+    const RdmaFirmware *firmware;
     RdmaAdapterProperties properties;
     char *name;
     RdmaSwitch *own_switch;

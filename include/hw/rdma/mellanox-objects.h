@@ -10,6 +10,8 @@
 #include "hw/rdma/mellanox-contexts.h"
 #include "hw/rdma/mellanox.h"
 
+#define MELLANOX_LOG_MAX_WQ_SIZE 14
+
 /* The free-running count of which the driver gave the bits in @mask. */
 static inline uint32_t mellanox_widen(uint32_t produced, uint32_t consumed,
                                       uint32_t mask)
@@ -128,6 +130,9 @@ extern const RdmaCommand mellanox_qp_commands[];
 bool mellanox_qp_choose_type(MellanoxHca *hca, RdmaCall *call, RdmaQp *qp);
 /* Its CQs and SRQ. */
 bool mellanox_qp_find_queues(MellanoxHca *hca, RdmaCall *call, RdmaQp *qp);
+bool mellanox_qp_size_queue(MellanoxHca *hca, RdmaCall *call,
+                            MellanoxWorkQueue *queue, RdmaField log_size,
+                            RdmaField log_stride, uint32_t most_stride);
 /* Adds what a mellanox_qp_context says; the paths are the family's. */
 void mellanox_qp_parse(const uint8_t *context, RdmaQpAttributes *attributes);
 bool mellanox_qp_enter(MellanoxHca *hca, RdmaCall *call, RdmaQp *qp,

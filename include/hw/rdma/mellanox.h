@@ -30,6 +30,16 @@ typedef enum MellanoxFirmwareState {
     .opcode = MELLANOX_##command, .name = #command, .handler = (function),     \
     .states = (when)
 
+/* The members of a family's RdmaFirmware. */
+#define MELLANOX_FIRMWARE(command_tables)                                      \
+    .tables = (command_tables), .arguments = &mellanox_arguments_layout,       \
+    .statuses = mellanox_statuses, .states = mellanox_firmware_states,         \
+    .bad_opcode_status = MELLANOX_BAD_OP,                                      \
+    .bad_state_status = MELLANOX_BAD_SYS_STATE,                                \
+    .internal_error_status = MELLANOX_INTERNAL_ERR,                            \
+    .exhausted_status = MELLANOX_EXCEED_LIM, .qp_of = mellanox_qp_of,          \
+    .load = mellanox_load_call, .finish = mellanox_finish_call
+
 #define MELLANOX_FIRMWARE_PAGES 256
 #define MELLANOX_MAX_ICM_SIZE   (UINT64_C(1) << 40)
 #define MELLANOX_MAX_ICM_PAGES  (1 << 20)
@@ -73,11 +83,19 @@ typedef struct MellanoxFamily {
     void (*write_default_group)(MellanoxHca *hca, RdmaCall *call);
 } MellanoxFamily;
 
+/* Memory on the card, which a card that has it uses in place of ICM. */
+typedef struct MellanoxDdr {
+    uint8_t *data;
+    uint64_t start;
+    uint64_t size; /* 0 while it is not enabled */
+} MellanoxDdr;
+
 struct MellanoxHca {
     RdmaAdapter adapter;
 
     const MellanoxFamily *family;
     bool refuses_commands; /* after an internal error, until a reset */
+    MellanoxDdr ddr;
     /* The family's INIT_HCA sets these. */
     MellanoxTable tables[MELLANOX_KIND_COUNT];
     uint64_t mtt_base;
@@ -110,6 +128,8 @@ void mellanox_reset(MellanoxHca *hca);
 void mellanox_finalize(MellanoxHca *hca);
 /* The end of INIT_HCA, once the tables are described. */
 void mellanox_open(MellanoxHca *hca);
+/* QUERY_ADAPTER's handler. */
+void mellanox_query_adapter(RdmaAdapter *adapter, RdmaCall *call);
 
 /* hcr.c */
 
@@ -158,6 +178,8 @@ static inline uint64_t mellanox_in_param(const RdmaCall *call)
 
 extern const RdmaCommand mellanox_icm_commands[];
 
+/* NULL unless the whole range lies in the DDR. */
+uint8_t *mellanox_ddr_at(MellanoxHca *hca, uint64_t address, size_t size);
 bool mellanox_icm_is_mapped(MellanoxHca *hca, uint64_t address);
 /* Both report an access to unmapped ICM; @what names the thing accessed. */
 bool mellanox_icm_read(MellanoxHca *hca, const char *what, uint64_t address,
@@ -284,6 +306,8 @@ MellanoxSendOpcode mellanox_send_opcode(const RdmaCompletion *completion);
 /* The remote address and atomic segments that the opcode calls for. */
 bool mellanox_wqe_take_remote(MellanoxWqe *wqe);
 bool mellanox_wqe_take_datagram(MellanoxWqe *wqe);
+/* Whether the datagram's address is for the QP's port. */
+bool mellanox_wqe_check_port(MellanoxWqe *wqe);
 /* All that is left, as data segments. */
 bool mellanox_wqe_take_data(MellanoxWqe *wqe);
 /* The same for the MLX transport, where they hold a whole packet. */

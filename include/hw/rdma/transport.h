@@ -154,6 +154,7 @@ typedef struct RdmaMemoryRequest {
     uint32_t pd;
     RdmaAccess access;
     RdmaSge range;
+    RdmaEngine *engine; /* for a ring that no QP owns, in place of @qp */
 } RdmaMemoryRequest;
 
 /* Checked memory. It is good until the engine returns to its caller. */

@@ -291,6 +291,9 @@ typedef struct RdmaFrontOps {
      * in order; an unsignalled one that succeeds gets no call.
      */
     bool (*write_completion)(RdmaCq *cq, const RdmaCompletion *completion);
+    /* Optional. True of a flush that the driver infers from an earlier entry.
+     */
+    bool (*is_implied)(const RdmaCompletion *completion);
     /* The guest's free-running count; asked only when the CQ seems full. */
     uint32_t (*count_consumed)(RdmaCq *cq);
     void (*notify)(RdmaCq *cq);
