@@ -22,6 +22,7 @@ const Adapter adapters[] = {
         .models = { "arbel", "tavor", "arbel-compat", "sinai" },
         .links = { "ib" },
         .features = { "hardware", "models", "two-ports" },
+        .one_port_model = "sinai",
         .prefix = "mthca",
         .driver = { "ib_mthca", "CONFIG_INFINIBAND_MTHCA" },
         .ib_mtu = 2048,

@@ -26,6 +26,7 @@ typedef struct Adapter {
     const char *models[ADAPTER_LIST_MAX];
     const char *links[ADAPTER_LIST_MAX];
     const char *features[ADAPTER_LIST_MAX]; /* for a scenario's "needs" */
+    const char *one_port_model; /* it lacks the feature "two-ports" */
     const char *prefix; /* of its RDMA devices' names and its functions */
     KernelPart driver;
     KernelPart ethernet_driver; /* if it is a separate one */

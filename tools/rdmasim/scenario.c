@@ -174,10 +174,20 @@ bool scenarios_can_share_boot(const Scenario *a, const Scenario *b)
            g_strcmp0(a->memory, b->memory) == 0;
 }
 
+static bool model_lacks(const Device *device, const char *need)
+{
+    const char *model = device_property(device, "model");
+    const char *one_port = device->adapter->one_port_model;
+
+    return g_str_equal(need, "two-ports") && model && one_port &&
+           g_ascii_strcasecmp(model, one_port) == 0;
+}
+
 const char *scenario_unmet_need(const Scenario *scenario, const Device *device)
 {
     for (char **need = scenario->needs; need && *need; need++) {
-        if (!adapter_offers(device->adapter, *need) &&
+        if ((!adapter_offers(device->adapter, *need) ||
+             model_lacks(device, *need)) &&
             g_ascii_strcasecmp(*need, device_first_link(device)) != 0) {
             return *need;
         }
