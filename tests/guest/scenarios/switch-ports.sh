@@ -24,7 +24,7 @@ set_port() {
 }
 
 if ((RDMASIM_NODE == 0)); then
-    other=$(($(ssh node1 cat "$port_folder/lid")))
+    other=$(($(ssh node1 'cat /sys/class/infiniband/*/ports/1/lid')))
     capture ibtracert "$(($(<"$port_folder/lid")))" "$other"
     expect '-> switch port .*"rdmasim switch"' 1
     expect "^To ca .* lid $other-$other " 1
