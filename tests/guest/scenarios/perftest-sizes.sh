@@ -12,8 +12,7 @@
 
 # The sizes are the powers of two from 2 bytes to 8 MiB, or to the MTU for UD.
 all_sizes=23
-ud_sizes=$(ibv_devinfo -d "$RDMASIM_DEVICE" -i 1 |
-    awk '/active_mtu/ { printf "%.0f", log($2) / log(2) }')
+ud_mtu=2048 ud_sizes=11
 
 for kind in bw lat; do
     for operation in send write read; do
@@ -22,7 +21,7 @@ for kind in bw lat; do
     for operation in send write; do
         perftest "ib_${operation}_$kind" "$all_sizes" --all --iters=5 -c UC
     done
-    perftest "ib_send_$kind" "$ud_sizes" --all --iters=5 -c UD
+    perftest "ib_send_$kind" "$ud_sizes" --all --iters=5 -c UD --mtu=$ud_mtu
     for operation in FETCH_AND_ADD CMP_AND_SWAP; do
         perftest "ib_atomic_$kind" 1 --iters=100 -A "$operation"
     done
