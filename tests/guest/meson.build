@@ -11,9 +11,13 @@ executable(
     'verbs/endpoint.c',
     'verbs/errors.c',
     'verbs/harness.c',
+    'verbs/ipoib.c',
+    'verbs/keys.c',
     'verbs/main.c',
+    'verbs/migration.c',
     'verbs/order.c',
     'verbs/peer.c',
+    'verbs/queues.c',
     'verbs/speed.c',
     'verbs/states.c',
     'verbs/work.c',
@@ -26,4 +30,6 @@ install_subdir('adapters', install_dir: guest_files)
 install_subdir('rdma-core', install_dir: guest_files)
 install_subdir('scenarios', install_dir: guest_files)
 install_data('allowed-warnings.txt', 'lib.sh', 'perftest.sh', 'reload.sh',
+             install_dir: guest_files)
+install_data('all-to-all.py', 'nfs.sh', 'nvme.sh', 'storage.sh', 'traffic.sh',
              install_dir: guest_files)

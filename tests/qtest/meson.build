@@ -13,6 +13,7 @@ rdma_qtests = {
   'mlx4-error-test': mlx4_driver,
   'mlx4-firmware-test': mlx4_driver,
   'mlx4-memory-test': mlx4_driver,
+  'mlx4-raw-ethertype-test': mlx4_driver,
   'mlx4-rules-test': mlx4_driver,
 }
 

@@ -158,5 +158,7 @@ uint16_t mlx4_post_shared(Driver *driver, Queue *srq, uint32_t offset,
 
 /* Does a subnet manager's job through QP 0, and takes the events it causes. */
 void mlx4_activate_ports(Driver *driver);
+/* The same for adapters on one fabric, whose ports get LIDs from 1 in turn. */
+void mlx4_activate_fabric(Driver **drivers, size_t count);
 
 #endif

@@ -313,18 +313,29 @@ static unsigned activate_port(Driver *driver, Queue *smi, unsigned port)
     return rdma_get(node, ib_node_info.local_port);
 }
 
-void mlx4_activate_ports(Driver *driver)
+void mlx4_activate_fabric(Driver **drivers, size_t count)
 {
-    unsigned ports = rdma_get(driver->caps, mlx4_device_caps.ports);
     uint8_t routes[IB_SMP_DATA_SIZE] = {};
     uint8_t info[IB_SMP_DATA_SIZE] = {};
+    Driver *driver = NULL;
+    unsigned lid = 0;
     Queue smi;
 
-    for (unsigned port = 1; port <= ports; port++) {
-        routes[port] = activate_port(driver, &smi, port);
+    for (size_t i = 0; i < count; i++) {
+        driver = drivers[i];
+        for (unsigned port = 1;
+             port <= rdma_get(driver->caps, mlx4_device_caps.ports); port++) {
+            routes[++lid] = activate_port(driver, &smi, port);
+            hca_set_port_info(&driver->hca, port, ib_port_info.lid, lid);
+        }
     }
-    rdma_set(info, ib_switch_info.linear_top, ports);
+    rdma_set(info, ib_switch_info.linear_top, lid);
     switch_smp(driver, &smi, IB_METHOD_SET, IB_SMP_SWITCH_INFO, 0, info);
     switch_smp(driver, &smi, IB_METHOD_SET, IB_SMP_LINEAR_FORWARDING, 0,
                routes);
+}
+
+void mlx4_activate_ports(Driver *driver)
+{
+    mlx4_activate_fabric(&driver, 1);
 }

@@ -10,6 +10,7 @@ rdma_device_sources += files(
   'ethernet.c',
   'faults.c',
   'frame.c',
+  'ipoib.c',
   'inspect.c',
   'link-faults.c',
   'netdev.c',

@@ -58,17 +58,60 @@ static bool send_packet(IbQp *ib, RdmaSend *send, int *budget)
     return true;
 }
 
+static const RdmaDatagramOffloads *offloads_of(const IbQp *ib)
+{
+    return ib->qp->type == RDMA_QP_UD && !ib->endport->roce
+               ? ib->qp->engine->datagram_offloads
+               : NULL;
+}
+
+static bool is_large(const IbQp *ib, const RdmaSend *send)
+{
+    const RdmaOffloads *offloads = &send->request.offloads;
+
+    return offloads->header_size && offloads->segment_size &&
+           send->length > offloads->header_size && offloads_of(ib);
+}
+
+uint32_t ib_datagram_count(const IbQp *ib, const RdmaSend *send)
+{
+    const RdmaOffloads *offloads = &send->request.offloads;
+
+    return is_large(ib, send) ? 1 + (send->length - offloads->header_size - 1) /
+                                        offloads->segment_size
+                              : 1;
+}
+
+static bool gather(IbQp *ib, RdmaSend *send, uint32_t offset, void *payload,
+                   uint32_t size)
+{
+    const RdmaOffloads *asked = &send->request.offloads;
+
+    return (asked->network_checksum || asked->transport_checksum ||
+            is_large(ib, send)) &&
+                   offloads_of(ib)
+               ? offloads_of(ib)->build(ib->qp, send, offset, payload, size)
+               : rdma_send_gather(ib->qp, send, 0, payload, size);
+}
+
 static bool send_message(IbQp *ib, RdmaSend *send, int *budget)
 {
     const RdmaSendRequest *request = &send->request;
+    const RdmaOffloads *offloads = &request->offloads;
+    uint32_t offset =
+        (ib->requester.next - send->begin) * offloads->segment_size;
+    uint32_t size =
+        is_large(ib, send)
+            ? MIN(send->length - offset,
+                  (uint32_t)offloads->header_size + offloads->segment_size)
+            : send->length;
     RdmaQp *qp = ib->qp;
     IbHeaders headers;
     uint8_t *payload;
 
-    if (send->length > ib->mtu) {
+    if (size > ib->mtu) {
         rdma_send_fail(qp, send, RDMA_LOCAL_LENGTH_ERROR,
-                       "of %u bytes exceeds the MTU of %u", send->length,
-                       ib->mtu);
+                       "of %u bytes exceeds the MTU of %u", size, ib->mtu);
         return true;
     }
     ib_address_packet(ib, &request->datagram.path, &headers);
@@ -77,20 +120,20 @@ static bool send_message(IbQp *ib, RdmaSend *send, int *budget)
                             : IB_SEND_ONLY;
     headers.solicited = request->flags & RDMA_SOLICITED;
     headers.qpn = request->datagram.qpn;
-    headers.psn = send->begin;
+    headers.psn = ib->requester.next;
     headers.qkey = request->datagram.qkey & QKEY_CONTROLLED
                        ? own_qkey(qp)
                        : request->datagram.qkey;
     headers.source_qpn = wire_qpn(qp);
     headers.immediate = request->immediate;
-    headers.payload_size = send->length;
+    headers.payload_size = size;
 
     payload = ib_begin_packet(ib, &headers);
     if (!payload) {
         return false;
     }
-    if (rdma_send_gather(qp, send, 0, payload, send->length)) {
-        ib_commit(ib, send->length, budget);
+    if (gather(ib, send, offset, payload, size)) {
+        ib_commit(ib, size, budget);
     }
     return true;
 }
@@ -152,7 +195,12 @@ void ib_datagram_receive(IbQp *ib, const IbPacket *packet, unsigned pkey_index)
         completion.status =
             rdma_receive_scatter(ib->qp, 0, packet->grh, ib_grh_size);
     }
-    rdma_receive_complete(ib->qp, &completion);
+    if (offloads_of(ib)) {
+        offloads_of(ib)->complete(ib->qp, &completion, packet->payload,
+                                  headers->payload_size);
+    } else {
+        rdma_receive_complete(ib->qp, &completion);
+    }
 }
 
 void ib_raw_receive(IbEndport *endport, const uint8_t *data, size_t size)

@@ -207,6 +207,8 @@ RdmaCompletion ib_receive_completion(const IbQp *ib, const IbPacket *packet);
 void ib_raw_receive(IbEndport *endport, const uint8_t *data, size_t size);
 /* False if there was no room. */
 bool ib_datagram_send(IbQp *ib, RdmaSend *send, int *budget);
+/* One, but for a large send. */
+uint32_t ib_datagram_count(const IbQp *ib, const RdmaSend *send);
 void ib_datagram_receive(IbQp *ib, const IbPacket *packet, unsigned pkey_index);
 
 /* requester.c */

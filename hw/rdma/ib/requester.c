@@ -134,7 +134,7 @@ static RdmaSend *fetch(IbQp *ib)
         if (rdma_opcode_is_local(send->request.opcode)) {
             send->end = send->begin;
         } else if (rdma_qp_is_datagram(ib->qp)) {
-            send->end = send->begin + 1;
+            send->end = send->begin + ib_datagram_count(ib, send);
         } else {
             send->end = send->begin + ib_packet_count(ib, send->length);
         }

@@ -61,8 +61,10 @@ static void describe_receive(uint8_t *cqe, const RdmaCompletion *completion)
     rdma_set(cqe, mlx4_cqe.sl, completion->sl);
     rdma_set(cqe, mlx4_cqe.slid, completion->slid);
     rdma_set(cqe, mlx4_cqe.byte_count, completion->byte_count);
-    if (completion->frame) {
+    if (completion->qp->type == RDMA_QP_RAW_PACKET) {
         mlx4_describe_frame(cqe, completion->frame);
+    } else if (completion->frame) {
+        mlx4_describe_checksums(cqe, completion->frame);
     } else if (completion->framing != IB_FRAMING_LOCAL) {
         mlx4_describe_roce(cqe, completion);
     }
@@ -108,6 +110,10 @@ bool mlx4_write_completion(RdmaCq *base, const RdmaCompletion *completion)
     /* Nothing else tells the driver which SRQ an XRC message went to. */
     if (completion->srq && completion->qp->type == RDMA_QP_XRC) {
         rdma_set(cqe, mlx4_cqe.source_qpn, completion->srq->number);
+    }
+    if (rdma_get(cq->context, mlx4_cq_context.timestamps) &&
+        mlx4->capabilities & MLX4_CAP_TIMESTAMPS) {
+        mlx4_add_timestamp(cqe);
     }
     return mlx4_ring_post(mlx4, &cq->ring, base->produced, cqe);
 }

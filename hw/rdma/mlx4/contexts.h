@@ -113,8 +113,14 @@ RDMA_LAYOUT(mlx4_srq_context, 0x40, MLX4_SRQ_CONTEXT_FIELDS);
     F(mtt_offset, RDMA_BE64(0xd0, 39, 0))
 RDMA_LAYOUT(mlx4_qp_context, 0x100, MLX4_QP_CONTEXT_FIELDS);
 
-/* From CONF_SPECIAL_QP's base: QP 0 of both ports, then QP 1 of both. */
-#define MLX4_SPECIAL_QPS       4
+/* The alternate path is laid out like the primary one, which starts here. */
+#define MLX4_PRIMARY_PATH_OFFSET 0x20
+
+/*
+ * From CONF_SPECIAL_QP's base: QP 0 of both ports, then QP 1 of both, then with
+ * this operation modifier their raw Ethertype QPs.
+ */
+#define MLX4_WITH_RAW_QPS      4
 #define MLX4_SPECIAL_ALIGNMENT 8
 
 /* The status of an MPT. */

@@ -11,7 +11,7 @@
 #define TYPE_MLX4 "mlx4-sim"
 
 #define REGISTER_BAR_SIZE (1 * MiB)
-/* The upper half is where the BlueFlame pages of a real card lie. */
+/* The upper half has the BlueFlame pages. */
 #define UAR_BAR_SIZE (2 * MLX4_UARS * MELLANOX_PAGE_SIZE)
 
 #define EXPRESS_CAPABILITY 0x60
@@ -27,11 +27,13 @@ typedef struct Mlx4Traits {
 
 #define CX2_CAPABILITIES                                                       \
     (MLX4_CAP_ROCE | MLX4_CAP_TSO | MLX4_CAP_XRC | MLX4_CAP_ATOMICS |          \
-     MLX4_CAP_WINDOWS | MLX4_CAP_FAST_REGISTRATION | MLX4_CAP_RESERVED_LKEY |  \
-     MLX4_CAP_COUNTERS)
+     MLX4_CAP_WINDOWS | MLX4_CAP_RAW_ETHERTYPE | MLX4_CAP_PATH_MIGRATION |     \
+     MLX4_CAP_BLUEFLAME | MLX4_CAP_IPOIB_OFFLOADS |                            \
+     MLX4_CAP_FAST_REGISTRATION | MLX4_CAP_RESERVED_LKEY | MLX4_CAP_COUNTERS)
 #define CX3_CAPABILITIES                                                       \
     (CX2_CAPABILITIES | MLX4_CAP_FLOW_STEERING | MLX4_CAP_TYPE_2_WINDOWS |     \
-     MLX4_CAP_PORT_EVENTS | MLX4_CAP_CQE_64 | MLX4_CAP_EQE_64)
+     MLX4_CAP_PORT_EVENTS | MLX4_CAP_TIMESTAMPS | MLX4_CAP_CQE_64 |            \
+     MLX4_CAP_EQE_64)
 
 #define CONNECTX                                                               \
     .vendor_id = MELLANOX_VENDOR_ID, .oui = MELLANOX_OUI, .max_ports = 2,      \
@@ -75,6 +77,11 @@ static const RdmaModel models[] = {
 
 static const RdmaNamedValue capabilities[] = {
     { "xrc", MLX4_CAP_XRC },
+    { "raw-ethertype", MLX4_CAP_RAW_ETHERTYPE },
+    { "path-migration", MLX4_CAP_PATH_MIGRATION },
+    { "blueflame", MLX4_CAP_BLUEFLAME },
+    { "timestamps", MLX4_CAP_TIMESTAMPS },
+    { "ipoib-offloads", MLX4_CAP_IPOIB_OFFLOADS },
     { "atomics", MLX4_CAP_ATOMICS },
     { "windows", MLX4_CAP_WINDOWS | MLX4_CAP_TYPE_2_WINDOWS },
     { "type-2-windows", MLX4_CAP_TYPE_2_WINDOWS },
@@ -116,7 +123,14 @@ static const RdmaFirmware firmware = { MELLANOX_FIRMWARE(command_tables) };
 
 static void raise_event(RdmaEngine *engine, RdmaEvent event, uint32_t number)
 {
-    mlx4_count_event(mlx4_of_engine(engine), event);
+    Mlx4 *mlx4 = mlx4_of_engine(engine);
+
+    if (event == RDMA_EVENT_PATH_MIGRATED) {
+        Mlx4Qp *qp = mellanox_lookup(&mlx4->hca, MELLANOX_QP, number);
+
+        mlx4_migrate_context(qp->context);
+    }
+    mlx4_count_event(mlx4, event);
     mellanox_raise_event(engine, event, number);
 }
 
@@ -153,6 +167,9 @@ static uint64_t read_register(RdmaAdapter *adapter, hwaddr offset,
     if (within(offset, MELLANOX_HCR_OFFSET, mellanox_hcr_size)) {
         return mellanox_hcr_read(&mlx4->hca, offset - MELLANOX_HCR_OFFSET,
                                  size);
+    }
+    if (within(offset, MLX4_CLOCK_OFFSET, mlx4_clock_size - size + 1)) {
+        return mlx4_read_clock(offset - MLX4_CLOCK_OFFSET, size);
     }
     if (within(offset, MLX4_ERROR_BUFFER_OFFSET,
                mlx4_error_buffer_size - size + 1)) {

@@ -6,7 +6,8 @@
 #include "qemu/osdep.h"
 #include "hw/rdma/mlx4/mlx4.h"
 
-#define WORD 4
+#define WORD     4
+#define UAR_AREA (MLX4_UARS * MELLANOX_PAGE_SIZE)
 
 static void ring_send(Mlx4 *mlx4, uint32_t uar, const uint8_t *doorbell)
 {
@@ -61,6 +62,16 @@ static void write_word(Mlx4 *mlx4, uint32_t uar, uint32_t offset,
     }
 }
 
+/* The WQE is whole in its ring already, so the rest of the copy is ignored. */
+static void write_blueflame(Mlx4 *mlx4, uint32_t uar, uint32_t offset,
+                            const uint8_t *word)
+{
+    if (offset % MLX4_BLUEFLAME_HALF == MLX4_BLUEFLAME_DOORBELL &&
+        mlx4->capabilities & MLX4_CAP_BLUEFLAME) {
+        ring_send(mlx4, uar, word);
+    }
+}
+
 void mlx4_write_uar(RdmaAdapter *adapter, hwaddr offset, uint64_t value,
                     unsigned size)
 {
@@ -70,13 +81,13 @@ void mlx4_write_uar(RdmaAdapter *adapter, hwaddr offset, uint64_t value,
     uint8_t bytes[sizeof(value)];
 
     /* Applications go on ringing for a while after a reset. */
-    if (adapter->firmware_state != MELLANOX_OPEN ||
-        offset >= MLX4_UARS * MELLANOX_PAGE_SIZE) {
+    if (adapter->firmware_state != MELLANOX_OPEN) {
         return;
     }
     stq_le_p(bytes, value);
     for (unsigned done = 0; done + WORD <= size; done += WORD) {
-        write_word(mlx4, offset >> shift, extract64(offset, 0, shift) + done,
-                   bytes + done);
+        (offset < UAR_AREA ? write_word : write_blueflame)(
+            mlx4, offset % UAR_AREA >> shift,
+            extract64(offset, 0, shift) + done, bytes + done);
     }
 }

@@ -14,6 +14,7 @@
 #define MLX4_UAR_BAR      2
 
 #define MLX4_ERROR_BUFFER_OFFSET    0x1f020
+#define MLX4_CLOCK_OFFSET           0x78f50 /* processes map its page */
 #define MLX4_MSIX_TABLE_OFFSET      0x7c000
 #define MLX4_MSIX_PBA_OFFSET        0x7d000
 #define MLX4_CLEAR_INTERRUPT_OFFSET 0xf0058
@@ -26,6 +27,9 @@
     F(minor, RDMA_BE16(0x24, 15, 0))                                           \
     F(patch, RDMA_BE16(0x26, 15, 0))
 RDMA_LAYOUT(mlx4_error_buffer, 0x40, MLX4_ERROR_BUFFER_FIELDS);
+
+#define MLX4_CLOCK_FIELDS(F) F(cycles, RDMA_BE64(0x00, 47, 0))
+RDMA_LAYOUT(mlx4_clock, 8, MLX4_CLOCK_FIELDS);
 
 /* Doorbells, by their offset in a UAR page */
 
@@ -43,9 +47,17 @@ RDMA_LAYOUT(mlx4_send_doorbell, 4, MLX4_SEND_DOORBELL_FIELDS);
     F(consumed, RDMA_BE32(0x00, 23, 0))
 RDMA_LAYOUT(mlx4_eq_doorbell, 4, MLX4_EQ_DOORBELL_FIELDS);
 
+/*
+ * BlueFlame pages follow the UARs, one for each. A driver copies a WQE to
+ * either half of a register; the copy's second word is like a send doorbell.
+ */
+#define MLX4_LOG_BLUEFLAME_REGISTER 9
+#define MLX4_BLUEFLAME_HALF         (1 << (MLX4_LOG_BLUEFLAME_REGISTER - 1))
+#define MLX4_BLUEFLAME_DOORBELL     4
+
 /* Work queue entries */
 
-/* On the MLX transport, keep_slid takes the place of the SRQ's number. */
+/* keep_slid and omit_icrc are the MLX transport's. */
 #define MLX4_CONTROL_FIELDS(F)                                                 \
     F(owner, RDMA_U8(0x00, 7, 7))                                              \
     F(opcode, RDMA_BE32(0x00, 4, 0))                                           \
@@ -54,6 +66,7 @@ RDMA_LAYOUT(mlx4_eq_doorbell, 4, MLX4_EQ_DOORBELL_FIELDS);
     F(srqn, RDMA_BE32(0x08, 31, 8))                                            \
     F(keep_slid, RDMA_BE32(0x08, 16, 16))                                      \
     F(strong_order, RDMA_BE32(0x08, 7, 7))                                     \
+    F(omit_icrc, RDMA_BE32(0x08, 4, 4))                                        \
     F(signaled, RDMA_BE32(0x08, 3, 2))                                         \
     F(solicited, RDMA_BE32(0x08, 1, 1))                                        \
     F(immediate, RDMA_BE32(0x0c, 31, 0))
@@ -120,6 +133,12 @@ typedef enum Mlx4CqeOpcode {
     F(is_send, RDMA_U8(0x1f, 6, 6))                                            \
     F(opcode, RDMA_U8(0x1f, 4, 0))
 RDMA_LAYOUT(mlx4_cqe, 0x20, MLX4_CQE_FIELDS);
+
+/* In a CQ with timestamps; the high part replaces the SL and the SLID. */
+#define MLX4_CQE_TIME_FIELDS(F)                                                \
+    F(high, RDMA_BE32(0x0c, 31, 0))                                            \
+    F(low, RDMA_BE16(0x1d, 15, 0))
+RDMA_LAYOUT(mlx4_cqe_time, 0x20, MLX4_CQE_TIME_FIELDS);
 
 /* Event queue entries that mthca lacks */
 

@@ -55,6 +55,8 @@ bool mlx4_take_frame(MellanoxWqe *wqe, const uint8_t *control);
 /* Moves the headers of an LSO segment into the request. */
 bool mlx4_take_lso(MellanoxWqe *wqe);
 void mlx4_describe_frame(uint8_t *cqe, const RdmaFrame *frame);
+/* The part of that which IPoIB has too. */
+void mlx4_describe_checksums(uint8_t *cqe, const RdmaFrame *frame);
 /* These add RoCE's addresses, which an InfiniBand port ignores. */
 void mlx4_add_roce_path(Mlx4 *mlx4, const uint8_t *context, RdmaPath *path);
 void mlx4_add_roce_datagram(MellanoxWqe *wqe, const uint8_t *segment);

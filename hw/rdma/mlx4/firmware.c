@@ -69,6 +69,9 @@ static const struct {
     { CAP(log_max_rss), MLX4_LOG_MAX_RSS },
     { CAP(qps_per_rule), MLX4_QPS_PER_RULE },
     { CAP(log_min_page_size), MELLANOX_PAGE_SHIFT },
+    { CAP(log_blueflame_size), MLX4_LOG_BLUEFLAME_REGISTER },
+    { CAP(log_blueflames_per_page),
+      MELLANOX_PAGE_SHIFT - MLX4_LOG_BLUEFLAME_REGISTER },
     { CAP(max_send_wqe_size), MLX4_MAX_SEND_WQE },
     { CAP(max_send_sges),
       (MLX4_MAX_SEND_WQE - mlx4_control_size) / mellanox_data_size },
@@ -114,6 +117,12 @@ static const struct {
     { CAP(large_send_headers), MLX4_CAP_TSO },
     { CAP(managed_steering), MLX4_CAP_FLOW_STEERING },
     { CAP(xrc), MLX4_CAP_XRC },
+    { CAP(raw_ethertype), MLX4_CAP_RAW_ETHERTYPE },
+    { CAP(path_migration), MLX4_CAP_PATH_MIGRATION },
+    { CAP(blueflame), MLX4_CAP_BLUEFLAME },
+    { CAP(timestamps), MLX4_CAP_TIMESTAMPS },
+    { CAP(clock_for_processes), MLX4_CAP_TIMESTAMPS },
+    { CAP(ipoib_checksums), MLX4_CAP_IPOIB_OFFLOADS },
     { CAP(atomics), MLX4_CAP_ATOMICS },
     { CAP(windows), MLX4_CAP_WINDOWS },
     { CAP(type_2_windows), MLX4_CAP_TYPE_2_WINDOWS },
@@ -151,6 +160,7 @@ static void query_fw(RdmaAdapter *adapter, RdmaCall *call)
     rdma_set(reply, mlx4_firmware.log_max_commands, LOG_MAX_COMMANDS);
     rdma_set(reply, mlx4_firmware.clear_interrupt_offset,
              MLX4_CLEAR_INTERRUPT_OFFSET);
+    rdma_set(reply, mlx4_firmware.clock_offset, MLX4_CLOCK_OFFSET);
     rdma_set(reply, mlx4_firmware.error_buffer_offset,
              MLX4_ERROR_BUFFER_OFFSET);
     rdma_set(reply, mlx4_firmware.error_buffer_words,
@@ -168,6 +178,9 @@ static void query_dev_cap(RdmaAdapter *adapter, RdmaCall *call)
         rdma_set(call->output, *flags[i].field,
                  !flags[i].capabilities ||
                      capabilities & flags[i].capabilities);
+    }
+    if (capabilities & MLX4_CAP_TSO) {
+        rdma_set(call->output, mlx4_device_caps.log_max_lso, MLX4_LOG_MAX_LSO);
     }
     rdma_set(call->output, mlx4_device_caps.ports, adapter->port_count);
     rdma_set(call->output, mlx4_device_caps.log_uar_megabytes,
@@ -241,6 +254,9 @@ static bool check_parameters(Mlx4 *mlx4, RdmaCall *call)
     }
     return mellanox_check_field(hca, call, mlx4_hca.log_mcg_hash_size, 0,
                                 rdma_get(call->input, mlx4_hca.log_mcgs)) &&
+           (!rdma_get(call->input, mlx4_hca.ipoib_checksums) ||
+            mlx4_check_capability(mlx4, call, MLX4_CAP_IPOIB_OFFLOADS,
+                                  "IPoIB offloads")) &&
            (!rdma_get(call->input, mlx4_hca.cqe_64) ||
             mlx4_check_capability(mlx4, call, MLX4_CAP_CQE_64,
                                   "64-byte CQEs")) &&
@@ -341,12 +357,16 @@ static void init_hca(RdmaAdapter *adapter, RdmaCall *call)
                                      << MELLANOX_KEY_INDEX_SHIFT;
     adapter->engine.reserved_key =
         mlx4->capabilities & MLX4_CAP_RESERVED_LKEY ? MLX4_RESERVED_LKEY : 0;
+    adapter->engine.datagram_offloads =
+        rdma_get(call->input, mlx4_hca.ipoib_checksums) ? &rdma_ipoib_offloads
+                                                        : NULL;
     mellanox_open(hca);
 }
 
 static void query_hca(RdmaAdapter *adapter, RdmaCall *call)
 {
     memcpy(call->output, mlx4_of(adapter)->state.parameters, mlx4_hca_size);
+    rdma_set(call->output, mlx4_hca.clock_mhz, MLX4_CLOCK_MHZ);
 }
 
 const RdmaCommand mlx4_firmware_commands[] = {

@@ -27,6 +27,9 @@ bool mlx4_take_lso(MellanoxWqe *wqe)
         return false;
     }
     size = rdma_get(segment, mlx4_lso.header_size);
+    if (!rdma_get(segment, mlx4_lso.segment_size)) {
+        return mellanox_wqe_reject(wqe, "asks LSO for segments of 0 bytes");
+    }
     if (!size || size > (size_t)(wqe->end - wqe->next)) {
         return mellanox_wqe_reject(
             wqe,
@@ -94,6 +97,11 @@ void mlx4_describe_frame(uint8_t *cqe, const RdmaFrame *frame)
     rdma_set(cqe, CQE(has_service_tag), frame->tag_type == RDMA_TAG_SERVICE);
     rdma_set(cqe, CQE(tag), frame->flow.tag);
     rdma_set(cqe, CQE(hash), frame->hash);
+    mlx4_describe_checksums(cqe, frame);
+}
+
+void mlx4_describe_checksums(uint8_t *cqe, const RdmaFrame *frame)
+{
     rdma_set(cqe, CQE(ipv4), frame->ipv4);
     rdma_set(cqe, CQE(ipv4_fragment), frame->ipv4 && frame->fragment);
     rdma_set(cqe, CQE(ipv6), frame->ipv6);

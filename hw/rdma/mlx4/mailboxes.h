@@ -27,7 +27,9 @@ enum {
     F(clear_interrupt_bar, RDMA_U8(0x28, 7, 6))                                \
     F(error_buffer_offset, RDMA_BE64(0x30, 63, 0))                             \
     F(error_buffer_words, RDMA_BE32(0x38, 31, 0))                              \
-    F(error_buffer_bar, RDMA_U8(0x3c, 7, 6))
+    F(error_buffer_bar, RDMA_U8(0x3c, 7, 6))                                   \
+    F(clock_offset, RDMA_BE64(0x50, 63, 0))                                    \
+    F(clock_bar, RDMA_U8(0x58, 7, 6))
 RDMA_LAYOUT(mlx4_firmware, 0x100, MLX4_FIRMWARE_FIELDS);
 
 #define MLX4_DEVICE_CAPS_FIELDS(F)                                             \
@@ -49,11 +51,13 @@ RDMA_LAYOUT(mlx4_firmware, 0x100, MLX4_FIRMWARE_FIELDS);
     F(log_max_reads_in, RDMA_U8(0x2b, 5, 0))                                   \
     F(toeplitz, RDMA_U8(0x2e, 4, 4))                                           \
     F(log_max_rss, RDMA_U8(0x2e, 3, 0))                                        \
+    F(log_max_lso, RDMA_U8(0x2d, 4, 0))                                        \
     F(log_max_reads_total, RDMA_U8(0x2f, 5, 0))                                \
     F(ack_delay, RDMA_U8(0x35, 4, 0))                                          \
     F(ports, RDMA_U8(0x37, 3, 0))                                              \
     F(log_max_message, RDMA_U8(0x38, 4, 0))                                    \
     F(static_rates, RDMA_BE16(0x3c, 15, 0))                                    \
+    F(timestamps, RDMA_U8(0x3e, 7, 7))                                         \
     F(cqe_64, RDMA_BE64(0x40, 62, 62))                                         \
     F(eqe_64, RDMA_BE64(0x40, 61, 61))                                         \
     F(port_events, RDMA_BE64(0x40, 59, 59))                                    \
@@ -67,11 +71,14 @@ RDMA_LAYOUT(mlx4_firmware, 0x100, MLX4_FIRMWARE_FIELDS);
     F(multicast, RDMA_BE64(0x40, 21, 21))                                      \
     F(address_port_check, RDMA_BE64(0x40, 20, 20))                             \
     F(atomics, RDMA_BE64(0x40, 18, 18))                                        \
+    F(path_migration, RDMA_BE64(0x40, 17, 17))                                 \
     F(windows, RDMA_BE64(0x40, 16, 16))                                        \
     F(large_send_headers, RDMA_BE64(0x40, 15, 15))                             \
     F(mixed_ports, RDMA_BE64(0x40, 12, 12))                                    \
+    F(raw_ethertype, RDMA_BE64(0x40, 13, 13))                                  \
     F(qkey_counter, RDMA_BE64(0x40, 9, 9))                                     \
     F(pkey_counter, RDMA_BE64(0x40, 8, 8))                                     \
+    F(ipoib_checksums, RDMA_BE64(0x40, 7, 7))                                  \
     F(srq, RDMA_BE64(0x40, 6, 6))                                              \
     F(xrc, RDMA_BE64(0x40, 3, 3))                                              \
     F(ud, RDMA_BE64(0x40, 2, 2))                                               \
@@ -80,6 +87,10 @@ RDMA_LAYOUT(mlx4_firmware, 0x100, MLX4_FIRMWARE_FIELDS);
     F(reserved_uars, RDMA_U8(0x48, 7, 4))                                      \
     F(log_uar_megabytes, RDMA_U8(0x49, 5, 0))                                  \
     F(log_min_page_size, RDMA_U8(0x4b, 7, 0))                                  \
+    F(blueflame, RDMA_U8(0x4c, 7, 7))                                          \
+    F(log_blueflame_size, RDMA_U8(0x4d, 4, 0))                                 \
+    F(log_blueflames_per_page, RDMA_U8(0x4e, 5, 0))                            \
+    F(clock_for_processes, RDMA_U8(0xc1, 7, 7))                                \
     F(max_send_sges, RDMA_U8(0x51, 7, 0))                                      \
     F(max_send_wqe_size, RDMA_BE16(0x52, 15, 0))                               \
     F(max_receive_sges, RDMA_U8(0x55, 7, 0))                                   \
@@ -117,9 +128,11 @@ RDMA_LAYOUT(mlx4_device_caps, 0x100, MLX4_DEVICE_CAPS_FIELDS);
 /* Tables are aligned, so a base shares its last byte with a count. */
 #define MLX4_HCA_FIELDS(F)                                                     \
     F(version, RDMA_U8(0x00, 7, 0))                                            \
+    F(clock_mhz, RDMA_BE16(0x0c, 15, 0))                                       \
     F(cache_line, RDMA_U8(0x0e, 7, 4))                                         \
     F(managed_steering, RDMA_BE32(0x14, 6, 6))                                 \
     F(counters, RDMA_BE32(0x14, 4, 4))                                         \
+    F(ipoib_checksums, RDMA_BE32(0x14, 3, 3))                                  \
     F(big_endian_host, RDMA_BE32(0x14, 1, 1))                                  \
     F(address_port_check, RDMA_BE32(0x14, 0, 0))                               \
     F(qpc_base_by_256, RDMA_BE64(0x30, 63, 8))                                 \

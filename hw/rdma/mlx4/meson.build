@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 rdma_device_sources += files(
+  'clock.c',
   'completion.c',
   'counters.c',
   'cq.c',

@@ -23,6 +23,7 @@
 #define MLX4_LOG_MAX_CQ_SIZE 22
 #define MLX4_LOG_MAX_EQ_SIZE 22
 #define MLX4_LOG_MAX_MESSAGE 30
+#define MLX4_LOG_MAX_LSO     17
 
 #define MLX4_MAX_SEND_WQE       1008
 #define MLX4_MAX_SEND_STRIDE    1024
@@ -33,6 +34,7 @@
 #define MLX4_UARS          1024
 #define MLX4_COUNTERS      128
 #define MLX4_RESERVED_LKEY 0x500
+#define MLX4_CLOCK_MHZ     427
 
 /* What differs between models, and what caps-off= can take away. */
 typedef enum Mlx4Capability {
@@ -47,6 +49,11 @@ typedef enum Mlx4Capability {
     MLX4_CAP_CQE_64 = 1 << 8,
     MLX4_CAP_EQE_64 = 1 << 9,
     MLX4_CAP_DRIVER_CQ_INIT = 1 << 10,
+    MLX4_CAP_RAW_ETHERTYPE = 1 << 11,
+    MLX4_CAP_PATH_MIGRATION = 1 << 12,
+    MLX4_CAP_BLUEFLAME = 1 << 13,
+    MLX4_CAP_TIMESTAMPS = 1 << 14,
+    MLX4_CAP_IPOIB_OFFLOADS = 1 << 15,
     MLX4_CAP_ROCE = 1 << 20,
     MLX4_CAP_ROCE_V2 = 1 << 21,
     MLX4_CAP_TSO = 1 << 22,
@@ -107,6 +114,7 @@ typedef struct Mlx4 {
         uint8_t error_buffer[mlx4_error_buffer_size];
         uint8_t parameters[mlx4_hca_size]; /* from INIT_HCA */
         uint32_t special_qpn;
+        bool has_raw_qps; /* among the special ones */
         /* Each UAR's CQ doorbell, which may be written in halves. */
         uint8_t cq_doorbells[MLX4_UARS][mellanox_cq_doorbell_size];
         /* Added to the counts of the live QPs that use each counter. */
@@ -137,6 +145,10 @@ bool mlx4_check_capability(Mlx4 *mlx4, RdmaCall *call, unsigned capability,
 void mlx4_write_uar(RdmaAdapter *adapter, hwaddr offset, uint64_t value,
                     unsigned size);
 
+/* clock.c */
+uint64_t mlx4_read_clock(hwaddr offset, unsigned size);
+void mlx4_add_timestamp(uint8_t *cqe);
+
 /* ring.c: the fields are those of the input mailbox; false after refusing. */
 bool mlx4_open_buffer(Mlx4 *mlx4, RdmaCall *call, RdmaBuffer *buffer,
                       RdmaField mtt_offset, RdmaField log_pages, uint64_t size);
@@ -164,6 +176,8 @@ void mlx4_notify(RdmaCq *base);
 /* qp.c */
 extern const RdmaCommand mlx4_qp_commands[];
 void mlx4_destroy_qp(MellanoxHca *hca, void *object);
+/* Makes the alternate path of a QP's context its primary one. */
+void mlx4_migrate_context(uint8_t *context);
 
 /* srq.c */
 extern const RdmaCommand mlx4_srq_commands[];

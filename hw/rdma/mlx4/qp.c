@@ -44,7 +44,8 @@ static const MellanoxQpField parameters[] = {
 
 static unsigned port_of(const RdmaQp *qp, const uint8_t *context)
 {
-    bool special = qp->type == RDMA_QP_SMI || qp->type == RDMA_QP_GSI;
+    bool special = qp->type == RDMA_QP_SMI || qp->type == RDMA_QP_GSI ||
+                   qp->type == RDMA_QP_RAW_ETHERTYPE;
 
     return 1 + (special ? qp->number % IB_MAX_ADAPTER_PORTS
                         : rdma_get(context, QPC(port_index)));
@@ -72,43 +73,73 @@ static RdmaQpAttributes attributes_of(const RdmaQp *qp, const uint8_t *context)
     return attributes;
 }
 
+void mlx4_migrate_context(uint8_t *context)
+{
+    unsigned counter = rdma_get(context, QPC(counter));
+
+    rdma_get_bytes(context, QPC(alternate_path),
+                   context + MLX4_PRIMARY_PATH_OFFSET);
+    rdma_set(context, QPC(counter), counter);
+}
+
+static void add_alternate_path(const Mlx4Qp *qp, RdmaQpAttributes *attributes)
+{
+    uint8_t context[mlx4_qp_context_size];
+    RdmaQpAttributes migrated;
+
+    memcpy(context, qp->context, sizeof(context));
+    mlx4_migrate_context(context);
+    migrated = attributes_of(&qp->base, context);
+    attributes->alternate.path = migrated.path;
+    attributes->alternate.pkey_index = migrated.pkey_index;
+    attributes->alternate.ack_timeout = migrated.ack_timeout;
+}
+
 static bool enter_state(Mlx4 *mlx4, RdmaCall *call, Mlx4Qp *qp,
                         RdmaQpState state, const uint8_t *context)
 {
     RdmaQpAttributes attributes = attributes_of(&qp->base, context);
+    uint8_t previous[mlx4_qp_context_size];
 
     mlx4_add_roce_path(mlx4, context, &attributes.path);
+    /* The new context comes first, because the transition may migrate it. */
+    memcpy(previous, qp->context, sizeof(previous));
+    memcpy(qp->context, context, sizeof(qp->context));
+    add_alternate_path(qp, &attributes);
     if (!mellanox_qp_enter(&mlx4->hca, call, &qp->base, state, &attributes)) {
+        memcpy(qp->context, previous, sizeof(qp->context));
         return false;
     }
-    memcpy(qp->context, context, sizeof(qp->context));
     return true;
 }
 
 static bool choose_special_type(Mlx4 *mlx4, RdmaCall *call, RdmaQp *qp)
 {
+    static const RdmaQpType types[] = { RDMA_QP_SMI, RDMA_QP_GSI,
+                                        RDMA_QP_RAW_ETHERTYPE };
+    unsigned pairs = ARRAY_SIZE(types) - !mlx4->state.has_raw_qps;
     uint32_t base = mlx4->state.special_qpn;
-    uint32_t place = qp->number - base;
+    uint32_t pair = (qp->number - base) / IB_MAX_ADAPTER_PORTS;
 
     if (rdma_get(call->input, QPC(link_type)) == MLX4_LINK_ETHERNET) {
         qp->type = RDMA_QP_RAW_PACKET;
         return true;
     }
     /* RoCE v2's management packets leave by a QP with an ordinary number. */
-    if (base && place >= MLX4_SPECIAL_ALIGNMENT &&
+    if (base && qp->number - base >= MLX4_SPECIAL_ALIGNMENT &&
         mlx4->capabilities & MLX4_CAP_ROCE_V2) {
         qp->type = RDMA_QP_UD;
         return true;
     }
-    if (!base || place >= MLX4_SPECIAL_QPS) {
+    if (!base || pair >= pairs) {
         rdma_call_refuse(
             &mlx4->hca.adapter, call, MELLANOX_BAD_PARAM,
             "QP 0x%x uses the MLX transport, but CONF_SPECIAL_QP put "
-            "the special QPs at 0x%x",
-            qp->number, base);
+            "the %u special QPs at 0x%x",
+            qp->number, pairs * IB_MAX_ADAPTER_PORTS, base);
         return false;
     }
-    qp->type = place < IB_MAX_ADAPTER_PORTS ? RDMA_QP_SMI : RDMA_QP_GSI;
+    qp->type = types[pair];
     return true;
 }
 
@@ -192,15 +223,18 @@ static void modify_qp(RdmaAdapter *adapter, RdmaCall *call)
     MellanoxHca *hca = mellanox_hca(adapter);
     Mlx4Qp *qp = require_qp(adapter, call);
     uint8_t context[mlx4_qp_context_size];
+    uint32_t optional = rdma_get(call->input, QPC(optional_parameters));
     RdmaQpState state;
 
-    if (!qp) {
+    if (!qp ||
+        (optional & BIT(MELLANOX_SET_ALTERNATE_PATH) &&
+         !mlx4_check_capability(mlx4_of(adapter), call, MLX4_CAP_PATH_MIGRATION,
+                                "path migration"))) {
         return;
     }
     memcpy(context, qp->context, sizeof(context));
-    if (mellanox_merge_transition(
-            hca, call, &qp->base, parameters,
-            rdma_get(call->input, QPC(optional_parameters)), context, &state)) {
+    if (mellanox_merge_transition(hca, call, &qp->base, parameters, optional,
+                                  context, &state)) {
         enter_state(mlx4_of(adapter), call, qp, state, context);
     }
 }
@@ -237,10 +271,14 @@ static void query_qp(RdmaAdapter *adapter, RdmaCall *call)
 
 static void conf_special_qp(RdmaAdapter *adapter, RdmaCall *call)
 {
+    Mlx4 *mlx4 = mlx4_of(adapter);
     uint32_t base = mellanox_number(call);
+    bool raw = mellanox_op_modifier(call) == MLX4_WITH_RAW_QPS;
 
-    if (!mellanox_check_range(mellanox_hca(adapter), call, "op_modifier",
-                              mellanox_op_modifier(call), 0, 0)) {
+    if (raw ? !mlx4_check_capability(mlx4, call, MLX4_CAP_RAW_ETHERTYPE,
+                                     "raw Ethertype QPs")
+            : !mellanox_check_range(&mlx4->hca, call, "op_modifier",
+                                    mellanox_op_modifier(call), 0, 0)) {
         return;
     }
     if (base % MLX4_SPECIAL_ALIGNMENT) {
@@ -249,7 +287,8 @@ static void conf_special_qp(RdmaAdapter *adapter, RdmaCall *call)
                          MLX4_SPECIAL_ALIGNMENT);
         return;
     }
-    mlx4_of(adapter)->state.special_qpn = base;
+    mlx4->state.special_qpn = base;
+    mlx4->state.has_raw_qps = raw;
 }
 
 const RdmaCommand mlx4_qp_commands[] = {

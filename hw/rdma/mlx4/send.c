@@ -12,6 +12,7 @@ static const unsigned opcode_capabilities[MELLANOX_WQE_OPCODE_COUNT] = {
     [MELLANOX_WQE_FETCH_ADD] = MLX4_CAP_ATOMICS,
     [MELLANOX_WQE_MASKED_COMPARE_SWAP] = MLX4_CAP_ATOMICS,
     [MELLANOX_WQE_MASKED_FETCH_ADD] = MLX4_CAP_ATOMICS,
+    [MLX4_WQE_LSO] = MLX4_CAP_TSO,
     [MELLANOX_WQE_BIND] = MLX4_CAP_WINDOWS,
     [MELLANOX_WQE_FAST_REGISTER] = MLX4_CAP_FAST_REGISTRATION,
     [MELLANOX_WQE_LOCAL_INVALIDATE] = MLX4_CAP_INVALIDATION,
@@ -102,7 +103,7 @@ static bool take_connected(MellanoxWqe *wqe)
     }
 }
 
-static bool take_datagram(Mlx4 *mlx4, MellanoxWqe *wqe)
+static bool take_datagram(Mlx4 *mlx4, MellanoxWqe *wqe, const uint8_t *control)
 {
     unsigned port = wqe->qp->attributes.path.port;
     const RdmaPath *path = &wqe->request->datagram.path;
@@ -118,7 +119,15 @@ static bool take_datagram(Mlx4 *mlx4, MellanoxWqe *wqe)
             path->port, port);
     }
     mlx4_add_roce_datagram(wqe, segment);
-    return mellanox_wqe_take_data(wqe);
+    wqe->request->offloads = (RdmaOffloads){
+        .network_checksum =
+            rdma_get(control, mlx4_frame_control.network_checksum),
+        .transport_checksum =
+            rdma_get(control, mlx4_frame_control.transport_checksum),
+    };
+    return (rdma_get(control, mlx4_control.opcode) != MLX4_WQE_LSO ||
+            mlx4_take_lso(wqe)) &&
+           mellanox_wqe_take_data(wqe);
 }
 
 static bool take_opcode(Mlx4 *mlx4, MellanoxWqe *wqe, unsigned opcode)
@@ -129,6 +138,10 @@ static bool take_opcode(Mlx4 *mlx4, MellanoxWqe *wqe, unsigned opcode)
         return mellanox_wqe_reject(
             wqe, "has opcode 0x%x, which this adapter does not advertise",
             opcode);
+    }
+    if (opcode == MLX4_WQE_LSO && wqe->qp->type == RDMA_QP_UD &&
+        wqe->qp->engine->datagram_offloads) {
+        opcode = MELLANOX_WQE_SEND;
     }
     return mellanox_wqe_set_opcode(wqe, opcode);
 }
@@ -168,11 +181,16 @@ static bool parse(Mlx4 *mlx4, MellanoxWqe *wqe)
     }
     if (rdma_get(qp_of(wqe->qp)->context, mlx4_qp_context.service) ==
         MELLANOX_SERVICE_UD) {
-        return take_datagram(mlx4, wqe);
+        return take_datagram(mlx4, wqe, control);
     }
     request->flags &= RDMA_SIGNALED;
     request->flags |=
         rdma_flag_if(control, mlx4_control.keep_slid, RDMA_KEEP_SLID);
+    if (type == RDMA_QP_RAW_ETHERTYPE &&
+        rdma_get(control, mlx4_control.omit_icrc)) {
+        request->opcode = RDMA_OP_PACKET;
+        return mellanox_wqe_take_data(wqe);
+    }
     return mellanox_wqe_take_packet(wqe);
 }
 

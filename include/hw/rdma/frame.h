@@ -111,4 +111,7 @@ bool rdma_frame_make_segment(uint8_t *data, size_t size,
 /* Needs RDMA_TAG_SIZE bytes of room before @data; returns the new start. */
 uint8_t *rdma_frame_insert_tag(uint8_t *data, uint16_t type, uint16_t tag);
 
+/* For RdmaEngine.datagram_offloads. */
+extern const struct RdmaDatagramOffloads rdma_ipoib_offloads;
+
 #endif

@@ -80,6 +80,18 @@ typedef struct RdmaQpQueues {
     int64_t flush_interval;
 } RdmaQpQueues;
 
+typedef struct RdmaDatagramOffloads {
+    /*
+     * In place of rdma_send_gather(). The @size bytes of a large send's segment
+     * are its headers, then what follows them from @offset on.
+     */
+    bool (*build)(RdmaQp *qp, RdmaSend *send, uint32_t offset, void *payload,
+                  uint32_t size);
+    /* In place of rdma_receive_complete(): adds what the payload carries. */
+    void (*complete)(RdmaQp *qp, const RdmaCompletion *completion,
+                     const void *payload, uint32_t size);
+} RdmaDatagramOffloads;
+
 /* Gives the QP a turn to transmit soon. */
 void rdma_qp_wake(RdmaQp *qp);
 void rdma_engine_unblock(RdmaEngine *engine);

@@ -341,6 +341,8 @@ struct RdmaEngine {
     /* Physical, for local access by privileged QPs; 0 if there is none. */
     uint32_t reserved_key;
     RdmaEngineCounters counters; /* the front end may clear them */
+    /* For UD QPs on InfiniBand. If NULL, requests' offloads are ignored. */
+    const struct RdmaDatagramOffloads *datagram_offloads;
 
     /* private, readable: each maps a number, or a key's index, to its object */
     GHashTable *qps;

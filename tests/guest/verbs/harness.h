@@ -55,6 +55,10 @@ extern const Test datagram_tests[];
 extern const Test state_tests[];
 extern const Test error_tests[];
 extern const Test speed_tests[];
+extern const Test key_tests[];
+extern const Test queue_tests[];
+extern const Test migration_tests[];
+extern const Test ipoib_tests[];
 
 _Noreturn void fail_at(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
