@@ -118,13 +118,14 @@ static bool choose_ports(RdmaAdapter *adapter, Error **errp)
 static bool parse_guid(const char *text, uint64_t *guid)
 {
     bool prefixed = !g_ascii_strncasecmp(text, "0x", 2);
-    g_autoptr(GString) digits = g_string_new(prefixed ? text + 2 : text);
+    g_auto(GStrv) groups = g_strsplit(prefixed ? text + 2 : text, ":", 0);
+    g_autofree char *digits = g_strjoinv("", groups);
 
-    if (g_string_replace(digits, ":", "", 0) && digits->len != GUID_DIGITS) {
+    if (g_strv_length(groups) > 1 && strlen(digits) != GUID_DIGITS) {
         return false;
     }
     return g_ascii_string_to_unsigned(
-        digits->str, 16, 1, UINT64_MAX - IB_MAX_ADAPTER_PORTS, guid, NULL);
+        digits, 16, 1, UINT64_MAX - IB_MAX_ADAPTER_PORTS, guid, NULL);
 }
 
 static bool choose_guid(RdmaAdapter *adapter, Error **errp)
