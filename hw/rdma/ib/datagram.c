@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "hw/rdma/ib/internal.h"
+#include "hw/rdma/mad.h"
 
 /* A request with such a Q_Key gets the QP's instead. */
 #define QKEY_CONTROLLED 0x80000000
@@ -200,6 +201,29 @@ void ib_datagram_receive(IbQp *ib, const IbPacket *packet, unsigned pkey_index)
                                   headers->payload_size);
     } else {
         rdma_receive_complete(ib->qp, &completion);
+    }
+}
+
+/* A driver knows its own port's traps by their SLID of 0. */
+void ib_receive_trap(void *opaque, IbPort *port, const uint8_t *mad)
+{
+    IbTransport *transport = opaque;
+    bool subnet = rdma_get(mad, ib_mad.class) == IB_CLASS_SUBNET;
+    RdmaQp *qp = *ib_special_qp(&transport->ports[port->number - 1],
+                                subnet ? RDMA_QP_SMI : RDMA_QP_GSI);
+    IbPacket packet = {
+        .headers.service = IB_SERVICE_UD,
+        .headers.operation = IB_SEND_ONLY,
+        .headers.dlid = port->lid,
+        .headers.qkey = IB_QKEY_GSI,
+        .headers.source_qpn = !subnet,
+        .headers.payload_size = IB_MAD_SIZE,
+        .traits = ib_traits(IB_SERVICE_UD, IB_SEND_ONLY),
+        .payload = mad,
+    };
+
+    if (qp) {
+        ib_datagram_receive(ib_qp(qp), &packet, 0);
     }
 }
 

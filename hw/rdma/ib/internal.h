@@ -204,6 +204,7 @@ void ib_receive(IbEndport *endport, const uint8_t *data, size_t size,
 RdmaCompletion ib_receive_completion(const IbQp *ib, const IbPacket *packet);
 
 /* datagram.c */
+IbTrapHandler ib_receive_trap;
 void ib_raw_receive(IbEndport *endport, const uint8_t *data, size_t size);
 /* False if there was no room. */
 bool ib_datagram_send(IbQp *ib, RdmaSend *send, int *budget);

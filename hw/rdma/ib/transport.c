@@ -272,6 +272,7 @@ IbTransport *ib_transport_new(RdmaEngine *engine, IbNode *node)
     transport->base.ops = &transport_ops;
     transport->engine = engine;
     engine->transport = &transport->base;
+    ib_node_set_trap_handler(node, ib_receive_trap, transport);
     while (transport->port_count < IB_MAX_ADAPTER_PORTS &&
            ib_node_port(node, transport->port_count + 1)) {
         IbEndport *endport = &transport->ports[transport->port_count++];

@@ -9,6 +9,7 @@ rdma_device_sources += files(
   'hcr.c',
   'icm.c',
   'inspect.c',
+  'mad.c',
   'mpt.c',
   'multicast.c',
   'port.c',

@@ -83,8 +83,8 @@ static void set_infiniband_port(RdmaAdapter *adapter, RdmaCall *call)
     if (rdma_get(settings, mlx4_port_settings.reset_qkey_violations)) {
         port->qkey_violations = 0;
     }
-    port->capability_mask =
-        rdma_get(settings, mlx4_port_settings.capability_mask);
+    ib_port_set_capabilities(
+        port, rdma_get(settings, mlx4_port_settings.capability_mask));
 }
 
 static void set_port(RdmaAdapter *adapter, RdmaCall *call)

@@ -135,6 +135,7 @@ static const RdmaFrontOps front = {
 
 static const MellanoxFamily family = {
     .write_event = mthca_write_event,
+    .repeats_slid = true,
 };
 
 static uint64_t read_register(RdmaAdapter *adapter, hwaddr offset,

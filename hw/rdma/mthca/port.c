@@ -33,8 +33,8 @@ static void set_ib(RdmaAdapter *adapter, RdmaCall *call)
     if (rdma_get(call->input, mthca_port_settings.reset_qkey_violations)) {
         port->qkey_violations = 0;
     }
-    port->capability_mask =
-        rdma_get(call->input, mthca_port_settings.capability_mask);
+    ib_port_set_capabilities(
+        port, rdma_get(call->input, mthca_port_settings.capability_mask));
 }
 
 const RdmaCommand mthca_port_commands[] = {

@@ -7,7 +7,6 @@
 #include "hw/rdma/switch/internal.h"
 
 #define TRAP_ATTEMPTS 8
-#define TRAP_INTERVAL RDMA_SECOND
 
 typedef struct Datagram {
     SwitchPort *arrival;
@@ -322,29 +321,19 @@ void switch_send_trap(RdmaTimer *timer)
             .payload_size = IB_MAD_SIZE,
         },
     };
-    uint8_t *notice = trap.mad + IB_MAD_DATA;
+    uint8_t *notice;
 
     if (!sw->traps_left || !own->lid || !way ||
         way->ib->state == IB_PORT_DOWN) {
         return;
     }
-    rdma_set(trap.mad, ib_mad.base_version, IB_MAD_VERSION);
-    rdma_set(trap.mad, ib_mad.class, IB_CLASS_SUBNET);
-    rdma_set(trap.mad, ib_mad.class_version, IB_MAD_VERSION);
-    rdma_set(trap.mad, ib_mad.method, IB_METHOD_TRAP);
-    rdma_set(trap.mad, ib_mad.transaction, sw->trap_transaction);
-    rdma_set(trap.mad, ib_mad.attribute, IB_SMP_NOTICE);
-    rdma_set(trap.mad, ib_mad.mkey, ib_managed(own)->mkey);
-    rdma_set(notice, ib_notice.generic, true);
-    rdma_set(notice, ib_notice.type, IB_NOTICE_URGENT);
-    rdma_set(notice, ib_notice.producer, IB_NODE_SWITCH);
-    rdma_set(notice, ib_notice.trap, IB_TRAP_LINK_STATE);
-    rdma_set(notice, ib_notice.issuer_lid, own->lid);
+    notice = ib_trap_prepare(own, trap.mad, sw->trap_transaction,
+                             IB_NOTICE_URGENT, IB_TRAP_LINK_STATE);
     rdma_set(notice, ib_notice.switch_lid, own->lid);
     originate(&trap);
     send_by_lid(&trap);
     if (--sw->traps_left) {
-        rdma_timer_start(timer, TRAP_INTERVAL);
+        rdma_timer_start(timer, IB_TRAP_INTERVAL);
     }
 }
 

@@ -22,6 +22,37 @@ enum {
     IB_WIDTHS = IB_WIDTH_1X | IB_WIDTH_4X,
 };
 
+#define IB_TRAP_INTERVAL RDMA_SECOND
+
+typedef enum IbKeyProtection {
+    IB_KEY_READABLE,
+    IB_KEY_HIDDEN, /* anyone may read, but not the key */
+    IB_KEY_PRIVATE,
+} IbKeyProtection;
+
+/* An M_Key or a B_Key. */
+typedef struct IbManagementKey {
+    uint64_t value;
+    uint8_t protection;
+    uint16_t lease; /* seconds */
+    int64_t expiry;
+    uint64_t violations;
+} IbManagementKey;
+
+typedef enum IbTrapKind {
+    IB_TRAP_KIND_CAPABILITIES,
+    IB_TRAP_KIND_MKEY,
+    IB_TRAP_KIND_BKEY,
+    IB_TRAP_KIND_COUNT,
+} IbTrapKind;
+
+/* An adapter's trap, which is repeated until it is repressed. */
+typedef struct IbTrap {
+    IbPort *port;
+    RdmaTimer timer;
+    uint8_t mad[IB_MAD_SIZE];
+} IbTrap;
+
 /* A port with the state that only its agents see. */
 typedef struct IbManagedPort {
     IbPort port;
@@ -35,11 +66,9 @@ typedef struct IbManagedPort {
     uint8_t width;
     IbSpeed speed;
 
-    uint64_t mkey;
-    uint8_t mkey_protection;
-    uint16_t mkey_lease; /* seconds */
-    int64_t mkey_expiry;
-    uint64_t mkey_violations;
+    IbManagementKey mkey;
+    IbManagementKey bkey;
+    IbTrap traps[IB_TRAP_KIND_COUNT];
 
     /* PortInfo fields that are kept for the manager and have no effect. */
     uint8_t settings[ib_port_info_size];
@@ -72,12 +101,16 @@ struct IbNode {
     IbNodeType type;
     char default_description[IB_DESCRIPTION_SIZE];
     char description[IB_DESCRIPTION_SIZE];
+    IbTrapHandler *trap_handler;
+    void *trap_opaque;
+    uint64_t trap_transaction;
     const IbAttribute *switch_attributes; /* looked at first */
     IbManagedPort ports[];                /* only a switch uses port 0 */
 };
 
 extern const IbAttribute ib_subnet_attributes[];
 extern const IbAttribute ib_performance_attributes[];
+extern const IbAttribute ib_baseboard_attributes[];
 
 IbNode *ib_switch_node_new(const IbNodeConfig *config,
                            const IbAttribute *attributes);
@@ -106,10 +139,22 @@ static inline void ib_set_saturated(void *data, RdmaField field, uint64_t value)
 
 /* To an adapter, port 0 is the one that the MAD arrived at. May be NULL. */
 IbPort *ib_call_port(const IbMadCall *call, uint32_t number);
+/* Fills in ClassPortInfo. */
+void ib_describe_class(uint8_t *attribute, uint16_t capabilities);
 void ib_port_notify(IbPort *port, unsigned changes);
 IbPhysicalState ib_port_physical_state(IbPort *port);
 /* Takes both ends of the link back to Init, or Down if it is now disabled. */
 void ib_port_retrain(IbPort *port);
+
+/* Fills in the headers of a zeroed @mad and of its notice, which it returns. */
+uint8_t *ib_trap_prepare(IbPort *port, uint8_t *mad, uint64_t transaction,
+                         unsigned type, unsigned number);
+void ib_traps_init(IbPort *port);
+void ib_traps_destroy(IbPort *port);
+/* @mad, an SMP or a baseboard MAD, had the wrong key. */
+void ib_trap_bad_key(IbPort *port, const IbMadSource *source,
+                     const uint8_t *mad);
+void ib_trap_repress(IbPort *port, const uint8_t *mad);
 
 void ib_port_clear_counters(IbPort *port);
 void ib_port_info_reset(IbPort *port);

@@ -5,11 +5,6 @@
  */
 #include "hw/rdma/wire/agent.h"
 
-enum {
-    MKEY_HIDDEN = 1, /* anyone may read, but not the key */
-    MKEY_PRIVATE = 2,
-};
-
 IbPort *ib_call_port(const IbMadCall *call, uint32_t number)
 {
     if (number == 0 && call->node->type == IB_NODE_ADAPTER) {
@@ -18,36 +13,68 @@ IbPort *ib_call_port(const IbMadCall *call, uint32_t number)
     return ib_node_port(call->node, number);
 }
 
-/* A lease lets a new manager in once the one that knew the key is gone. */
-static bool mkey_admits(IbMadCall *call, const uint8_t *mad, uint16_t slid)
+void ib_describe_class(uint8_t *attribute, uint16_t capabilities)
 {
-    IbManagedPort *port = ib_managed(ib_end_port(call->arrival));
-    RdmaHost *host = call->node->config.host;
-    uint64_t mkey = rdma_get(mad, ib_mad.mkey);
+    rdma_set(attribute, ib_class_port_info.base_version, IB_MAD_VERSION);
+    rdma_set(attribute, ib_class_port_info.class_version, IB_MAD_VERSION);
+    rdma_set(attribute, ib_class_port_info.capability_mask, capabilities);
+    rdma_set(attribute, ib_class_port_info.response_time, IB_RESPONSE_TIME);
+}
 
-    if (port->mkey_expiry != RDMA_NEVER &&
-        rdma_now(host) >= port->mkey_expiry) {
-        port->mkey_protection = 0;
-        port->mkey_expiry = RDMA_NEVER;
+/* A lease lets a new manager in once the one that knew the key is gone. */
+static bool key_admits(IbMadCall *call, IbManagementKey *key,
+                       const uint8_t *mad)
+{
+    RdmaHost *host = call->node->config.host;
+
+    if (key->expiry != RDMA_NEVER && rdma_now(host) >= key->expiry) {
+        key->protection = IB_KEY_READABLE;
+        key->expiry = RDMA_NEVER;
     }
-    if (!port->mkey || mkey == port->mkey) {
-        port->mkey_expiry = RDMA_NEVER;
+    if (!key->value || rdma_get(mad, ib_mad.mkey) == key->value) {
+        key->expiry = RDMA_NEVER;
         return true;
     }
     if (rdma_get(mad, ib_mad.method) == IB_METHOD_GET &&
-        port->mkey_protection < MKEY_PRIVATE) {
-        call->hide_mkey = port->mkey_protection == MKEY_HIDDEN;
+        key->protection < IB_KEY_PRIVATE) {
+        call->hide_mkey = key->protection == IB_KEY_HIDDEN;
         return true;
     }
-    port->mkey_violations++;
-    if (port->mkey_lease && port->mkey_expiry == RDMA_NEVER) {
-        port->mkey_expiry = rdma_now(host) + port->mkey_lease * RDMA_SECOND;
+    key->violations++;
+    if (key->lease && key->expiry == RDMA_NEVER) {
+        key->expiry = rdma_now(host) + key->lease * RDMA_SECOND;
     }
-    rdma_report(host, RDMA_REPORT_DROP, RDMA_NO_QP,
-                "port %u dropped an SMP for attribute 0x%x from LID 0x%x: "
-                "its M_Key 0x%" G_GINT64_MODIFIER "x is wrong",
-                call->arrival->number,
-                (unsigned)rdma_get(mad, ib_mad.attribute), slid, mkey);
+    return false;
+}
+
+static bool is_smp(const uint8_t *mad)
+{
+    unsigned class = rdma_get(mad, ib_mad.class);
+
+    return class == IB_CLASS_SUBNET || class == IB_CLASS_DIRECTED;
+}
+
+static bool check_key(IbMadCall *call, const IbMadSource *source,
+                      const uint8_t *mad)
+{
+    IbManagedPort *port = ib_managed(ib_end_port(call->arrival));
+    bool smp = is_smp(mad);
+    bool checked = smp ? source->check_mkey
+                       : source->check_bkey &&
+                             rdma_get(mad, ib_mad.class) == IB_CLASS_BASEBOARD;
+
+    if (!checked || key_admits(call, smp ? &port->mkey : &port->bkey, mad)) {
+        return true;
+    }
+    rdma_report(call->node->config.host, RDMA_REPORT_DROP, RDMA_NO_QP,
+                "port %u dropped %s for attribute 0x%" PRIx64
+                " from LID 0x%x: its %s 0x%" PRIx64 " is wrong",
+                call->arrival->number, smp ? "an SMP" : "a baseboard MAD",
+                rdma_get(mad, ib_mad.attribute), source->slid,
+                smp ? "M_Key" : "B_Key", rdma_get(mad, ib_mad.mkey));
+    if (source->identified) {
+        ib_trap_bad_key(call->arrival, source, mad);
+    }
     return false;
 }
 
@@ -72,6 +99,10 @@ static const IbAttribute *find_attribute(IbNode *node, const uint8_t *mad)
                    ?: find_in(ib_subnet_attributes, id);
     case IB_CLASS_PERFORMANCE:
         return find_in(ib_performance_attributes, id);
+    case IB_CLASS_BASEBOARD:
+        return node->type == IB_NODE_ADAPTER
+                   ? find_in(ib_baseboard_attributes, id)
+                   : NULL;
     default:
         return NULL;
     }
@@ -112,8 +143,7 @@ bool ib_port_process_mad(IbPort *port, const IbMadSource *source,
                          uint8_t response[IB_MAD_SIZE])
 {
     uint8_t mad[IB_MAD_SIZE]; /* the two may be one buffer */
-    unsigned class = rdma_get(request, ib_mad.class);
-    bool is_smp = class == IB_CLASS_SUBNET || class == IB_CLASS_DIRECTED;
+    unsigned method = rdma_get(request, ib_mad.method);
     IbMadCall call = {
         .node = port->node,
         .arrival = port,
@@ -123,13 +153,15 @@ bool ib_port_process_mad(IbPort *port, const IbMadSource *source,
     };
 
     memcpy(mad, request, IB_MAD_SIZE);
-    if (!expects_response(rdma_get(mad, ib_mad.method)) ||
-        (is_smp && source->check_mkey &&
-         !mkey_admits(&call, mad, source->slid))) {
+    if (method == IB_METHOD_TRAP_REPRESS && check_key(&call, source, mad)) {
+        ib_trap_repress(port, mad);
+    }
+    if (!expects_response(method) || !check_key(&call, source, mad)) {
         return false;
     }
     memcpy(response, mad, IB_MAD_SIZE);
-    memset(call.out, 0, is_smp ? IB_SMP_DATA_SIZE : IB_MAD_SIZE - IB_MAD_DATA);
+    memset(call.out, 0,
+           is_smp(mad) ? IB_SMP_DATA_SIZE : IB_MAD_SIZE - IB_MAD_DATA);
     rdma_set(response, ib_mad.method, IB_METHOD_GET_RESPONSE);
     rdma_set(response, ib_mad.status, serve(&call, mad));
     return true;

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 rdma_core_sources += files(
+  'baseboard-agent.c',
   'capture.c',
   'crc.c',
   'mad.c',
@@ -13,5 +14,6 @@ rdma_core_sources += files(
   'roce.c',
   'spoiler.c',
   'subnet-agent.c',
+  'trap.c',
   'wrapper.c',
 )

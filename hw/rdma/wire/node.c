@@ -46,14 +46,19 @@ IbNode *ib_switch_node_new(const IbNodeConfig *config,
 
 void ib_node_free(IbNode *node)
 {
+    for (unsigned i = 0; i <= node->config.port_count; i++) {
+        ib_traps_destroy(&node->ports[i].port);
+    }
     g_free(node);
 }
 
 static uint32_t capabilities(const IbNode *node)
 {
     return IB_PORT_HAS_SL_MAPPING | IB_PORT_HAS_SYSTEM_GUID |
-           (node->type == IB_NODE_SWITCH ? IB_PORT_HAS_TRAPS
-                                         : IB_PORT_HAS_REREGISTER) |
+           IB_PORT_HAS_TRAPS |
+           (node->type == IB_NODE_ADAPTER
+                ? IB_PORT_HAS_REREGISTER | IB_PORT_HAS_CAPABILITY_TRAP
+                : 0) |
            (node->config.speed > IB_SPEED_QDR ? IB_PORT_HAS_EXTENDED_SPEEDS
                                               : 0);
 }
@@ -83,6 +88,7 @@ static void reset_port(IbNode *node, unsigned number)
     IbPort *port = &managed->port;
 
     enable_link(port, false);
+    ib_traps_destroy(port);
     *managed = (IbManagedPort){
         .port = {
             .node = node,
@@ -100,8 +106,10 @@ static void reset_port(IbNode *node, unsigned number)
         .speeds_enabled = ib_speeds_up_to(node->config.speed),
         .width = IB_WIDTH_4X,
         .speed = node->config.speed,
-        .mkey_expiry = RDMA_NEVER,
+        .mkey.expiry = RDMA_NEVER,
+        .bkey.expiry = RDMA_NEVER,
     };
+    ib_traps_init(port);
     ib_sl_to_vl_reset(port->sl_to_vl);
     ib_port_info_reset(port);
     ib_port_clear_counters(port);

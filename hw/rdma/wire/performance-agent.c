@@ -170,12 +170,8 @@ static IbMadStatus set_extended(const IbMadCall *call)
 
 static IbMadStatus get_class_port_info(const IbMadCall *call)
 {
-    rdma_set(call->out, ib_class_port_info.base_version, IB_MAD_VERSION);
-    rdma_set(call->out, ib_class_port_info.class_version, IB_MAD_VERSION);
-    rdma_set(call->out, ib_class_port_info.capability_mask,
-             IB_PMA_HAS_ALL_PORTS | IB_PMA_HAS_EXTENDED |
-                 IB_PMA_HAS_SEND_WAITS);
-    rdma_set(call->out, ib_class_port_info.response_time, IB_RESPONSE_TIME);
+    ib_describe_class(call->out, IB_PMA_HAS_ALL_PORTS | IB_PMA_HAS_EXTENDED |
+                                     IB_PMA_HAS_SEND_WAITS);
     return IB_MAD_OK;
 }
 

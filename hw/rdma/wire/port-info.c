@@ -69,9 +69,9 @@ static void get_end_port(IbPort *port, uint8_t *out, bool hide_mkey)
 {
     IbManagedPort *managed = ib_managed(port);
 
-    rdma_set(out, ib_port_info.mkey, hide_mkey ? 0 : managed->mkey);
-    rdma_set(out, ib_port_info.mkey_lease, managed->mkey_lease);
-    rdma_set(out, ib_port_info.mkey_protection, managed->mkey_protection);
+    rdma_set(out, ib_port_info.mkey, hide_mkey ? 0 : managed->mkey.value);
+    rdma_set(out, ib_port_info.mkey_lease, managed->mkey.lease);
+    rdma_set(out, ib_port_info.mkey_protection, managed->mkey.protection);
     rdma_set(out, ib_port_info.gid_prefix, port->gid_prefix);
     rdma_set(out, ib_port_info.lid, port->lid);
     rdma_set(out, ib_port_info.lmc, port->lmc);
@@ -81,7 +81,7 @@ static void get_end_port(IbPort *port, uint8_t *out, bool hide_mkey)
     rdma_set(out, ib_port_info.guid_cap, port->node->config.guid_count);
     rdma_set(out, ib_port_info.response_time, IB_RESPONSE_TIME);
     ib_set_saturated(out, ib_port_info.mkey_violations,
-                     managed->mkey_violations);
+                     managed->mkey.violations);
     ib_set_saturated(out, ib_port_info.pkey_violations, port->pkey_violations);
     ib_set_saturated(out, ib_port_info.qkey_violations, port->qkey_violations);
 }
@@ -188,15 +188,15 @@ static unsigned set_end_port(IbPort *port, const uint8_t *in)
     bool reregister = rdma_get(in, ib_port_info.reregister) &&
                       port->capability_mask & IB_PORT_HAS_REREGISTER;
 
-    managed->mkey = rdma_get(in, ib_port_info.mkey);
-    managed->mkey_lease = rdma_get(in, ib_port_info.mkey_lease);
-    managed->mkey_protection = rdma_get(in, ib_port_info.mkey_protection);
+    managed->mkey.value = rdma_get(in, ib_port_info.mkey);
+    managed->mkey.lease = rdma_get(in, ib_port_info.mkey_lease);
+    managed->mkey.protection = rdma_get(in, ib_port_info.mkey_protection);
     port->gid_prefix = rdma_get(in, ib_port_info.gid_prefix);
     port->lid = rdma_get(in, ib_port_info.lid);
     port->lmc = rdma_get(in, ib_port_info.lmc);
     port->sm_lid = rdma_get(in, ib_port_info.sm_lid);
     port->sm_sl = rdma_get(in, ib_port_info.sm_sl);
-    clear_if_zero(&managed->mkey_violations, in, ib_port_info.mkey_violations);
+    clear_if_zero(&managed->mkey.violations, in, ib_port_info.mkey_violations);
     clear_if_zero(&port->pkey_violations, in, ib_port_info.pkey_violations);
     clear_if_zero(&port->qkey_violations, in, ib_port_info.qkey_violations);
 

@@ -56,7 +56,7 @@ typedef struct IbPort {
     uint8_t sm_sl;
     uint16_t mtu;     /* in bytes, as the subnet manager set it */
     uint16_t max_mtu; /* the driver may lower it while the port is shut */
-    uint32_t capability_mask; /* the driver may add bits such as IsSM */
+    uint32_t capability_mask;
     uint64_t gid_prefix;
     uint64_t guids[IB_MAX_GUIDS];
     uint16_t pkeys[IB_MAX_PKEYS];
@@ -100,14 +100,28 @@ void ib_port_set_open(IbPort *port, bool open);
 /* For the link's client to pass on RdmaLinkClient.set_up. */
 void ib_port_set_link_up(IbPort *port, bool up);
 
+/* For bits such as IsSM. A trap tells the subnet manager of a change. */
+void ib_port_set_capabilities(IbPort *port, uint32_t mask);
+
+/* Takes an adapter's traps to its driver. Called from a timer. */
+typedef void IbTrapHandler(void *opaque, IbPort *port,
+                           const uint8_t mad[IB_MAD_SIZE]);
+void ib_node_set_trap_handler(IbNode *node, IbTrapHandler *handler,
+                              void *opaque);
+
 typedef struct IbMadSource {
     bool check_mkey;
     uint16_t slid;
+    bool check_bkey;
+    bool identified; /* the rest is known, so a trap can name the sender */
+    uint32_t qpn;
+    IbGid gid; /* zero without a GRH */
 } IbMadSource;
 
 /*
- * Answers an SMP or performance MAD that arrived at @port; false if it gets no
- * answer. A directed route's D bit and hop pointer are left to the caller.
+ * Answers an SMP, performance or baseboard MAD that arrived at @port; false if
+ * it gets no answer. A directed route's D bit and hop pointer are left to the
+ * caller.
  */
 bool ib_port_process_mad(IbPort *port, const IbMadSource *source,
                          const uint8_t request[IB_MAD_SIZE],

@@ -20,7 +20,10 @@
 
 typedef struct IbTransport IbTransport;
 
-/* Becomes the engine's transport, and the client of each port's link. */
+/*
+ * Becomes the engine's transport, the client of each port's link, and the way
+ * of the node's traps. The node must not run once the transport is freed.
+ */
 IbTransport *ib_transport_new(RdmaEngine *engine, IbNode *node);
 void ib_transport_free(IbTransport *transport);
 

@@ -18,7 +18,10 @@
 #define IB_SMP_RETURN_PATH  192
 #define IB_SMP_MAX_HOPS     63
 
-/* The fields from mkey on are an SMP's; hops exist on directed routes only. */
+/*
+ * The fields from mkey on are an SMP's; hops exist on directed routes only. A
+ * baseboard MAD has its B_Key in the place of the M_Key.
+ */
 #define IB_MAD_FIELDS(F)                                                       \
     F(base_version, RDMA_U8(0, 7, 0))                                          \
     F(class, RDMA_U8(1, 7, 0))                                                 \
@@ -39,6 +42,7 @@ RDMA_LAYOUT(ib_mad, IB_MAD_SIZE, IB_MAD_FIELDS);
 typedef enum IbMadClass {
     IB_CLASS_SUBNET = 0x01,
     IB_CLASS_PERFORMANCE = 0x04,
+    IB_CLASS_BASEBOARD = 0x05,
     IB_CLASS_DIRECTED = 0x81,
 } IbMadClass;
 
@@ -77,6 +81,9 @@ enum {
     IB_PMA_CLASS_PORT_INFO = 0x01,
     IB_PMA_PORT_COUNTERS = 0x12,
     IB_PMA_PORT_COUNTERS_EXTENDED = 0x1d,
+
+    IB_BMA_CLASS_PORT_INFO = 0x01,
+    IB_BMA_BKEY_INFO = 0x10,
 };
 
 typedef enum IbNodeType {
@@ -111,6 +118,7 @@ enum {
     IB_PORT_HAS_SL_MAPPING = 1 << 6,
     IB_PORT_HAS_SYSTEM_GUID = 1 << 11,
     IB_PORT_HAS_EXTENDED_SPEEDS = 1 << 14,
+    IB_PORT_HAS_CAPABILITY_TRAP = 1 << 22,
     IB_PORT_HAS_REREGISTER = 1 << 25,
 };
 
@@ -173,7 +181,12 @@ RDMA_LAYOUT(ib_switch_info, 20, IB_SWITCH_INFO_FIELDS);
 
 enum {
     IB_NOTICE_URGENT = 1,
+    IB_NOTICE_SECURITY = 2,
+    IB_NOTICE_INFORMATION = 4,
     IB_TRAP_LINK_STATE = 128,
+    IB_TRAP_CAPABILITIES = 144,
+    IB_TRAP_BAD_MKEY = 256,
+    IB_TRAP_BAD_BKEY = 259,
 };
 
 #define IB_NOTICE_FIELDS(F)                                                    \
@@ -184,6 +197,42 @@ enum {
     F(issuer_lid, RDMA_BE16(6, 15, 0))                                         \
     F(switch_lid, RDMA_BE16(10, 15, 0))
 RDMA_LAYOUT(ib_notice, 64, IB_NOTICE_FIELDS);
+
+/* The details of a notice, by its trap. */
+#define IB_CAPABILITY_NOTICE_FIELDS(F)                                         \
+    F(lid, RDMA_BE16(12, 15, 0))                                               \
+    F(capability_mask, RDMA_BE32(16, 31, 0))
+RDMA_LAYOUT(ib_capability_notice, 64, IB_CAPABILITY_NOTICE_FIELDS);
+
+#define IB_MKEY_NOTICE_FIELDS(F)                                               \
+    F(lid, RDMA_BE16(12, 15, 0))                                               \
+    F(directed_slid, RDMA_BE16(14, 15, 0))                                     \
+    F(method, RDMA_U8(16, 7, 0))                                               \
+    F(attribute, RDMA_BE16(18, 15, 0))                                         \
+    F(modifier, RDMA_BE32(20, 31, 0))                                          \
+    F(key, RDMA_BE64(24, 63, 0))                                               \
+    F(directed, RDMA_U8(33, 7, 7))                                             \
+    F(truncated, RDMA_U8(33, 6, 6))                                            \
+    F(hop_count, RDMA_U8(33, 5, 0))                                            \
+    F(return_path, RDMA_BYTES(34, 30))
+RDMA_LAYOUT(ib_mkey_notice, 64, IB_MKEY_NOTICE_FIELDS);
+
+#define IB_BKEY_NOTICE_FIELDS(F)                                               \
+    F(lid, RDMA_BE16(10, 15, 0))                                               \
+    F(method, RDMA_U8(12, 7, 0))                                               \
+    F(attribute, RDMA_BE16(14, 15, 0))                                         \
+    F(modifier, RDMA_BE32(16, 31, 0))                                          \
+    F(qpn, RDMA_BE32(20, 23, 0))                                               \
+    F(key, RDMA_BE64(24, 63, 0))                                               \
+    F(gid, RDMA_BYTES(32, 16))
+RDMA_LAYOUT(ib_bkey_notice, 64, IB_BKEY_NOTICE_FIELDS);
+
+#define IB_BKEY_INFO_FIELDS(F)                                                 \
+    F(key, RDMA_BE64(0, 63, 0))                                                \
+    F(protect, RDMA_U8(8, 7, 7))                                               \
+    F(lease, RDMA_BE16(10, 15, 0))                                             \
+    F(violations, RDMA_BE16(12, 15, 0))
+RDMA_LAYOUT(ib_bkey_info, 16, IB_BKEY_INFO_FIELDS);
 
 enum {
     IB_PMA_HAS_ALL_PORTS = 1 << 8,

@@ -170,6 +170,25 @@ RDMA_LAYOUT(mellanox_mad, 0x100, MELLANOX_MAD_FIELDS);
     F(grh, RDMA_BYTES(0x140, 40))
 RDMA_LAYOUT(mellanox_received_mad, 0x200, MELLANOX_RECEIVED_MAD_FIELDS);
 
+/* Where the mthca driver first put them, in January 2005. */
+#define MELLANOX_MAD_2005_FIELDS(F)                                            \
+    MELLANOX_MAD_FIELDS(F)                                                     \
+    F(local_qpn, RDMA_BE32(0x100, 23, 0))                                      \
+    F(remote_qpn, RDMA_BE32(0x104, 23, 0))                                     \
+    F(sl, RDMA_U8(0x108, 7, 4))                                                \
+    F(remote_lid, RDMA_BE16(0x10a, 15, 0))                                     \
+    F(pkey_index, RDMA_BE16(0x10e, 15, 0))                                     \
+    F(grh, RDMA_BYTES(0x140, 40))
+RDMA_LAYOUT(mellanox_mad_2005, 0x200, MELLANOX_MAD_2005_FIELDS);
+
+/* That driver's operation modifier 0x10 does not fit the field. */
+#define MELLANOX_MODIFIER_2005_FIELDS(F) F(received, RDMA_BE32(0x18, 16, 16))
+RDMA_LAYOUT(mellanox_modifier_2005, 0x1c, MELLANOX_MODIFIER_2005_FIELDS);
+
+/* MAD_IFC's input modifier. */
+#define MELLANOX_MAD_PORT_MASK  0xff
+#define MELLANOX_MAD_SLID_SHIFT 16
+
 /* MAD_IFC's operation modifier. */
 #define MELLANOX_MAD_IGNORE_MKEY (1 << 0)
 #define MELLANOX_MAD_IGNORE_BKEY (1 << 1)

@@ -81,6 +81,8 @@ typedef struct MellanoxFamily {
     bool (*write_event)(MellanoxHca *hca, MellanoxEq *eq, uint8_t *eqe);
     /* Optional: WRITE_MCG with an operation modifier. */
     void (*write_default_group)(MellanoxHca *hca, RdmaCall *call);
+    /* Its drivers repeat a MAD's source LID in the extended information. */
+    bool repeats_slid;
 } MellanoxFamily;
 
 /* Memory on the card, which a card that has it uses in place of ICM. */
@@ -251,6 +253,11 @@ IbPort *mellanox_require_port(MellanoxHca *hca, RdmaCall *call,
                               unsigned number);
 /* Posts an event if the port has become, or ceased to be, active. */
 void mellanox_announce_port_state(MellanoxHca *hca, IbPort *port);
+
+/* mad.c: the parts of MAD_IFC's row. */
+
+void mellanox_choose_mad_layouts(RdmaCall *call);
+void mellanox_mad_ifc(RdmaAdapter *adapter, RdmaCall *call);
 
 /* multicast.c */
 

@@ -1,0 +1,51 @@
+#!/bin/bash
+# A wrong M_Key gets no answer, is counted, and reaches OpenSM as trap 256.
+# The kernel argument gives it a boot of its own: the keys stay set.
+# SPDX-License-Identifier: GPL-2.0-or-later
+# nodes: 2
+# needs: ib
+# append: rdmasim.keys=1
+
+. ./lib.sh
+
+key=0x1234567890abcdef
+# mlx4_core logs every MAD that the firmware discards.
+provoked_warnings=('command 0x24 failed: fw status = 0x30')
+lid=$(($(<"$port_folder/lid")))
+peer_lid=$(ibnetdiscover | sed -En 's/^\[1\]\(.*# lid ([0-9]+) .*/\1/p' |
+    grep -vx "$lid")
+
+# port_says LID FIELD: prints a field of PortInfo.
+port_says() {
+    smpquery --m_key "$key" portinfo "$1" 1 | sed -n "s/^$2:\.*//p"
+}
+
+is_protected() {
+    [[ $(port_says "$1" ProtectBits) == 2 ]]
+}
+
+rdmasim-barrier
+if ((RDMASIM_NODE == 0)); then
+    mkdir -p /etc/opensm
+    printf '%s\n' "m_key $key" 'm_key_protection_level 2' \
+        >/etc/opensm/opensm.conf
+    pkill -HUP -x opensm
+fi
+eventually is_protected "$lid"
+rdmasim-barrier
+
+before=$(port_says "$peer_lid" MkeyViolations)
+! smpquery --m_key 0xbad --timeout 500 nodeinfo "$peer_lid" ||
+    fail "a wrong M_Key got an answer"
+has_counted() {
+    (($(port_says "$peer_lid" MkeyViolations) > before))
+}
+eventually has_counted
+rdmasim-barrier
+
+if ((RDMASIM_NODE == 0)); then
+    for victim in "$lid" "$peer_lid"; do
+        eventually grep "num:256 .* from LID:$victim " /var/log/opensm.log
+    done
+fi
+check_traffic
