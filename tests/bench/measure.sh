@@ -4,11 +4,41 @@
 
 . ./lib.sh
 . ./perftest.sh
+. ./ethernet.sh
 
 # figure NAME UNIT COLUMN: reports a column of perftest's result.
 figure() {
     is_server || awk -v name="$1" -v unit="$2" -v column="$3" \
         '$1 ~ /^[0-9]+$/ { print "figure|" name "|" unit "|" $column }' "$output"
+}
+
+# tcp_figures NAME LINK: iperf3 over LINK, in a network of its own.
+tcp_figures() {
+    local mtu
+    ip address add "10.207.0.$((RDMASIM_NODE + 1))/24" dev "$2"
+    for mtu in 1500 9000; do
+        ip link set "$2" mtu "$mtu" up
+        meet "10.207.0.$other"
+        if is_server; then
+            serve 'listens_on_tcp 5201' iperf3 --server --one-off
+        else
+            call iperf3 --client 10.207.0.1 --time 3 --omit 1 --format M
+            awk -v name="$1, MTU $mtu" '/receiver$/ {
+                print "figure|" name "|MiB/s|" $7 }' "$output"
+        fi
+    done
+    rdmasim-barrier
+    ip address delete "10.207.0.$((RDMASIM_NODE + 1))/24" dev "$2"
+}
+
+# On Ethernet, the same guests have an e1000e to compare with.
+measure_tcp() {
+    local card
+    tcp_figures TCP "$RDMASIM_NETDEV"
+    modprobe e1000e
+    for card in /sys/bus/pci/drivers/e1000e/*/net/*; do
+        [[ ! -e $card ]] || tcp_figures "TCP over an e1000e" "${card##*/}"
+    done
 }
 
 for ((run = 0; run < $1; run++)); do
@@ -26,6 +56,7 @@ for ((run = 0; run < $1; run++)); do
     verbs 'speed/*' | sed -E \
         -e 's,^# speed/latency (.*) us,figure|2 B send latency\, median\, verified|us|\1,' \
         -e 's,^# speed/(.*) (.*) MiB/s,figure|64 KiB \1\, verified|MiB/s|\2,'
+    [[ $RDMASIM_LINK != eth ]] || measure_tcp
 done
 
 is_server || echo idle

@@ -8,7 +8,7 @@ trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 # What is expected of one adapter in particular; its file overrides these.
 vendor_errors=()
 verbs_skips=()
-declare -A pci_ids=()
+declare -A pci_ids=() roce_versions=()
 # shellcheck source=tests/guest/adapters/mlx4-sim.sh
 . "./adapters/$RDMASIM_ADAPTER.sh"
 

@@ -18,6 +18,7 @@ executable(
     'verbs/order.c',
     'verbs/peer.c',
     'verbs/queues.c',
+    'verbs/raw.c',
     'verbs/speed.c',
     'verbs/states.c',
     'verbs/work.c',
@@ -29,7 +30,8 @@ executable(
 install_subdir('adapters', install_dir: guest_files)
 install_subdir('rdma-core', install_dir: guest_files)
 install_subdir('scenarios', install_dir: guest_files)
-install_data('allowed-warnings.txt', 'lib.sh', 'perftest.sh', 'reload.sh',
+install_data('allowed-warnings.txt', 'ethernet.sh', 'lib.sh', 'perftest.sh',
+             'reload.sh', 'soft-roce-peer.sh',
              install_dir: guest_files)
 install_data('all-to-all.py', 'nfs.sh', 'nvme.sh', 'storage.sh', 'traffic.sh',
              install_dir: guest_files)

@@ -11,6 +11,7 @@ rdma_qtests = {
   'mlx4-cq-test': mlx4_driver,
   'mlx4-data-test': mlx4_driver,
   'mlx4-error-test': mlx4_driver,
+  'mlx4-ethernet-test': mlx4_driver,
   'mlx4-firmware-test': mlx4_driver,
   'mlx4-memory-test': mlx4_driver,
   'mlx4-raw-ethertype-test': mlx4_driver,

@@ -5,6 +5,7 @@
 rig = files('rig.c', 'rig-front.c', 'rig-link.c')
 unit_tests = {
   'agent-test': ['fabric-rig.c'],
+  'bridge-test': ['fabric-rig.c'],
   'capture-test': ['fabric-rig.c'],
   'ethernet-test': ['fabric-rig.c'],
   'hostile-peer-test': ['fabric-rig.c'],

@@ -180,8 +180,15 @@ static void add_user_arguments(Builder *b)
 {
     for (char **arg = b->node->cluster->options->qemu_args; arg && *arg;
          arg++) {
-        g_auto(GStrv) words = g_strsplit(*arg, " ", **arg == '-' ? 2 : 1);
+        char *rest;
+        gint64 node = g_ascii_strtoll(*arg, &rest, 10);
+        bool named = g_ascii_isdigit(**arg) && g_str_has_prefix(rest, ":-");
+        const char *text = named ? rest + 1 : *arg;
+        g_auto(GStrv) words = g_strsplit(text, " ", *text == '-' ? 2 : 1);
 
+        if (named && node != b->node->index) {
+            continue;
+        }
         add_flag(b, words[0] ?: "");
         if (words[0] && words[1]) {
             add_flag(b, g_strchug(words[1]));

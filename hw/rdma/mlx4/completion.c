@@ -72,7 +72,10 @@ static void describe_receive(uint8_t *cqe, const RdmaCompletion *completion)
 
 static void describe_send(uint8_t *cqe, const RdmaCompletion *completion)
 {
-    rdma_set(cqe, mlx4_cqe.opcode, mellanox_send_opcode(completion));
+    rdma_set(cqe, mlx4_cqe.opcode,
+             completion->flags & RDMA_SEGMENTED
+                 ? MLX4_WQE_LSO
+                 : mellanox_send_opcode(completion));
     rdma_set(cqe, mlx4_cqe.byte_count, completion->byte_count);
 }
 

@@ -39,6 +39,7 @@ bool mlx4_take_lso(MellanoxWqe *wqe)
     }
     memcpy(request->inline_data, wqe->next, size);
     request->inline_size = size;
+    request->flags |= RDMA_SEGMENTED;
     request->offloads.header_size = size;
     request->offloads.segment_size = rdma_get(segment, mlx4_lso.segment_size);
     wqe->next = segment + ROUND_UP(mlx4_lso_size + size, MELLANOX_SEGMENT_UNIT);

@@ -7,13 +7,11 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
+#include "hw/rdma/frame.h"
 #include "hw/rdma/roce.h"
 #include "hw/rdma/switch/internal.h"
 
-#include <net/ethernet.h>
-
 #define MAX_ADDRESSES 16384
-#define GROUP_ADDRESS (UINT64_C(1) << 40)
 
 /* Nowhere, for an address that some port was told to flood. */
 typedef struct Address {
@@ -53,7 +51,7 @@ void bridge_learn(RdmaSwitch *sw, uint64_t mac, EthernetPlace place)
 {
     Address *address = g_hash_table_lookup(sw->addresses, &mac);
 
-    if (mac & GROUP_ADDRESS) {
+    if (rdma_mac_is_group(mac)) {
         return;
     }
     if (!address) {
@@ -130,7 +128,7 @@ static void pass_to_streams(SwitchPort *port, const RdmaMessage *message)
 {
     uint8_t frame[RDMA_MESSAGE_MAX_BODY];
 
-    if (port->sw->ethernet && message->size >= ETHER_HDR_LEN) {
+    if (port->sw->ethernet && message->size >= rdma_ethernet_size) {
         memcpy(frame, message->body, message->size);
         roce_seal(frame, message->size);
         ethernet_switch_send(port->sw->ethernet, port, frame, message->size);

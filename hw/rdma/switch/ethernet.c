@@ -4,10 +4,10 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
+#include "hw/rdma/frame.h"
 #include "hw/rdma/switch/internal.h"
 
 #include <errno.h>
-#include <net/ethernet.h>
 #include <unistd.h>
 
 #define MAX_STREAMS 256
@@ -18,11 +18,6 @@
 
 /* A sender is held back this long for a receiver that takes nothing. */
 #define PATIENCE (500 * RDMA_MS)
-
-#define FRAME_FIELDS(F)                                                        \
-    F(destination, RDMA_BE64(0, 63, 16))                                       \
-    F(source, RDMA_BE64(4, 47, 0))
-RDMA_LAYOUT(frame_header, ETHER_HDR_LEN, FRAME_FIELDS);
 
 typedef struct Stream {
     EthernetSwitch *ethernet;
@@ -178,14 +173,14 @@ static bool forward(Stream *source, const uint8_t *frame, size_t size)
 {
     RdmaSwitch *sw = source->ethernet->sw;
     EthernetPlace target =
-        bridge_lookup(sw, rdma_get(frame, frame_header.destination));
+        bridge_lookup(sw, rdma_get(frame, rdma_ethernet.destination));
 
     if (target.stream && target.stream != source &&
         must_wait_for(target.stream)) {
         source->held_by = target.stream;
         return false;
     }
-    bridge_learn(sw, rdma_get(frame, frame_header.source),
+    bridge_learn(sw, rdma_get(frame, rdma_ethernet.source),
                  (EthernetPlace){ .stream = source });
     source->sent_frames++;
     switch_record(sw, RDMA_LINK_ETHERNET, frame, size);
@@ -204,7 +199,7 @@ void ethernet_switch_send(EthernetSwitch *ethernet, SwitchPort *source,
                           const uint8_t *frame, size_t size)
 {
     EthernetPlace target =
-        bridge_lookup(ethernet->sw, rdma_get(frame, frame_header.destination));
+        bridge_lookup(ethernet->sw, rdma_get(frame, rdma_ethernet.destination));
 
     if (target.stream) {
         enqueue(target.stream, frame, size);
@@ -242,7 +237,7 @@ static bool forward_input(Stream *stream)
         if (left < LENGTH_SIZE + size) {
             break;
         }
-        if (size < frame_header_size) {
+        if (size < rdma_ethernet_size) {
             rdma_report(host, RDMA_REPORT_DROP, RDMA_NO_QP,
                         "dropped an Ethernet frame of only %zu bytes from "
                         "process %d",

@@ -38,6 +38,8 @@ typedef enum RdmaWorkFlag {
     /* Only in completions. */
     RDMA_RECEIVE = 1 << 7,
     RDMA_WITH_GRH = 1 << 8,
+    /* A large send, which RdmaOffloads describes. */
+    RDMA_SEGMENTED = 1 << 15,
 } RdmaWorkFlag;
 
 typedef enum RdmaStatus {

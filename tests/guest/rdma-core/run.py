@@ -1,6 +1,7 @@
 """Runs rdma-core's own tests unchanged, and compares them with what is expected.
 
 Usage: run.py EXPECTATIONS...    (the nodes share the tests out among them)
+If RDMA_CORE_TESTS is set, only the tests that match that pattern run.
 """
 # SPDX-License-Identifier: GPL-2.0-or-later
 
@@ -57,7 +58,10 @@ def load_tests(folder):
     sys.argv[1:] = ["--dev", os.environ["RDMASIM_DEVICE"]]
     importlib.import_module("args_parser").parser.parse_args()
     module = importlib.import_module("tests")
-    return list(flatten(unittest.defaultTestLoader.loadTestsFromModule(module)))
+    suite = unittest.defaultTestLoader.loadTestsFromModule(module)
+    pattern = "tests." + os.environ.get("RDMA_CORE_TESTS", "*")
+    return [test for test in flatten(suite)
+            if fnmatch.fnmatchcase(test.id(), pattern)]
 
 
 def run_here(test, pipe):

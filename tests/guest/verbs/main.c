@@ -26,8 +26,9 @@ static const char usage[] =
     "  --list               only print the names of the tests\n";
 
 static const Test *const test_lists[] = {
-    data_tests,  order_tests, datagram_tests, state_tests,     error_tests,
-    speed_tests, key_tests,   queue_tests,    migration_tests, ipoib_tests,
+    data_tests,      order_tests, datagram_tests, state_tests,
+    error_tests,     speed_tests, key_tests,      queue_tests,
+    migration_tests, ipoib_tests, raw_tests,
 };
 
 Options options = { .port = 1, .tcp_port = "18600" };

@@ -1,0 +1,51 @@
+#!/bin/bash
+# An Ethernet port's filters, MTU, self-test, moderation and link events.
+# SPDX-License-Identifier: GPL-2.0-or-later
+# nodes: 2
+# needs: eth hardware
+# tier: full
+
+. ./lib.sh
+. ./ethernet.sh
+
+meet
+check_filters
+
+capture ethtool --test "$link" offline
+expect 'result is PASS'
+expect '^Loopback Test[[:space:]]+0'
+meet
+
+# A port drops and counts what exceeds its MTU.
+! is_server || ip link set "$link" mtu 1500
+meet
+if is_server; then
+    counted rx_errors -- rdmasim-barrier
+    ip link set "$link" mtu 9000
+else
+    rdmasim-barrier
+    ! answers -M 'do' -s 4000 "$partner_address" || fail "a giant got through"
+    rdmasim-barrier
+fi
+meet
+
+# With no other traffic, each answer waits for the whole period.
+if ! is_server; then
+    ethtool -C "$link" adaptive-rx off rx-usecs 60000 rx-frames 1000
+    capture ping -c 3 -i 0.2 -w 30 "$partner_address"
+    expect 'min/avg/max/mdev = [0-9.]+/[0-9.]+/([5-9][0-9]|[0-9]{3,})\.'
+    ethtool -C "$link" adaptive-rx on rx-usecs 16 rx-frames 44
+fi
+meet
+
+is_port() {
+    [[ $(<"/sys/class/net/$link/carrier") == "$1" ]] &&
+        grep -q "$2" "$port_folder/state"
+}
+
+rdmasim-inject link-down
+eventually is_port 0 DOWN
+rdmasim-inject link-up
+eventually is_port 1 ACTIVE
+meet
+check_traffic

@@ -1,0 +1,34 @@
+#!/bin/bash
+# Device-managed flow steering: raw packet QPs, ethtool's rules and filters.
+# SPDX-License-Identifier: GPL-2.0-or-later
+# nodes: 2
+# needs: eth mlx4-sim
+# tier: full
+# append: mlx4_core.log_num_mgm_entry_size=-1
+
+. ./lib.sh
+. ./ethernet.sh
+
+if [[ $RDMASIM_MODEL == cx2 ]]; then
+    capture ethtool -k "$link"
+    expect '^ntuple-filters: off \[fixed\]'
+    exit
+fi
+
+meet
+verbs 'raw/*' multicast/ud
+check_filters
+is_server || RDMA_CORE_TESTS='test_flow.*_eth_spec_*' RDMASIM_NODE=0 \
+    RDMASIM_NODES=1 python3 rdma-core/run.py
+
+mac=$(<"/sys/class/net/$link/address")
+ethtool -K "$link" ntuple on
+ethtool -N "$link" flow-type tcp4 dst-mac "$mac" dst-port 5300 action -1 loc 1
+rdmasim-barrier
+# Without the rule, the partner answers at once that nobody listens.
+status=0
+timeout 1 bash -c ": >/dev/tcp/$partner_address/5300" 2>/dev/null || status=$?
+((status == 124)) || fail "the rule to drop let a connection through"
+rdmasim-barrier
+ethtool -N "$link" delete 1
+copy_over_tcp "$server_address"

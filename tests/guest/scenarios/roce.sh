@@ -1,0 +1,64 @@
+#!/bin/bash
+# Each version of RoCE that the port has, over IPv4 and IPv6, and on a VLAN.
+# SPDX-License-Identifier: GPL-2.0-or-later
+# nodes: 2
+# needs: eth hardware
+
+. ./lib.sh
+. ./ethernet.sh
+
+# gid_index VERSION ADDRESS
+gid_index() {
+    local gid suffix
+    printf -v suffix '%04x' "$own"
+    for gid in "$port_folder"/gids/{?,1?}; do
+        # shellcheck disable=SC2053
+        if [[ $(<"$gid") == $2$suffix &&
+        $(<"$port_folder/gid_attrs/types/${gid##*/}") == *"RoCE $1" ]]; then
+            echo "${gid##*/}"
+            return
+        fi
+    done
+    return 1
+}
+
+pingpongs() {
+    local index transport
+    eventually gid_index "$@" >/dev/null
+    index=$(gid_index "$@")
+    for transport in rc ud; do
+        tcp_pair "ibv_${transport}_pingpong" -d "$RDMASIM_DEVICE" --events \
+            --gid-idx="$index" --iters=5 --size=1000 --chk
+        expect '^5 iters in'
+        expect 'invalid data' 0
+    done
+}
+
+# rping_over VERSION ADDRESS: rdma_cm's messages take QP 1.
+rping_over() {
+    local options=(-a "$2" -C 3 -V -v)
+    echo "RoCE $1" | sed 's,^RoCE v1,IB/&,' >"$cm/ports/1/default_roce_mode"
+    if is_server; then
+        serve 'listens_on_cm rping' rping -s "${options[@]}"
+    else
+        call rping -c "${options[@]}"
+    fi
+    expect 'ping data: rdma-ping-' 3
+}
+
+cm=/sys/kernel/config/rdma_cm/$RDMASIM_DEVICE
+mountpoint -q /sys/kernel/config || mount -t configfs none /sys/kernel/config
+mkdir "$cm"
+add_networks
+for version in ${roce_versions[$RDMASIM_MODEL]}; do
+    pingpongs "$version" '*:ffff:0aca:'
+    pingpongs "$version" 'fd00:*:'
+    pingpongs "$version" 'fd05:*:'
+    rping_over "$version" fd00::1
+    rping_over "$version" 10.205.0.1
+done
+[[ $version == v2 ]] || ! gid_index v2 '*' || fail "this model has no RoCE v2"
+# Nothing else is tagged with priority 0.
+exceeds rx_prio_0_packets 20 || fail "RoCE on the VLAN was not tagged"
+rmdir "$cm"
+remove_networks
