@@ -43,6 +43,7 @@ static bool is_done(Hca *hca, uint8_t *hcr)
 void hca_post(Hca *hca, const Command *command)
 {
     QTestState *qts = hca->machine.qts;
+    RdmaField modifier = mellanox_hcr.op_modifier;
     uint8_t hcr[mellanox_hcr_size] = {};
 
     if (command->input) {
@@ -57,9 +58,11 @@ void hca_post(Hca *hca, const Command *command)
     rdma_set(hcr, mellanox_hcr.token, command->token);
     rdma_set(hcr, mellanox_hcr.event, command->token != 0);
     rdma_set(hcr, mellanox_hcr.toggle, hca->toggle);
-    rdma_set(hcr, mellanox_hcr.op_modifier, command->op_modifier);
     rdma_set(hcr, mellanox_hcr.opcode, command->opcode);
     rdma_set(hcr, mellanox_hcr.go, true);
+    /* As in a driver, a modifier that is too large spills over. */
+    stl_be_p(hcr + modifier.offset, ldl_be_p(hcr + modifier.offset) |
+                                        command->op_modifier << modifier.low);
     for (unsigned at = 0; at < sizeof(hcr); at += 4) {
         qpci_io_writel(hca->machine.device, hca->registers,
                        MELLANOX_HCR_OFFSET + at, ldl_le_p(hcr + at));
@@ -79,6 +82,16 @@ unsigned hca_execute(Hca *hca, const Command *command)
     hca->result = rdma_get(hcr, mellanox_hcr.out_param);
     qtest_bufread(qts, hca->out_mailbox, hca->reply, sizeof(hca->reply));
     return rdma_get(hcr, mellanox_hcr.status);
+}
+
+void hca_write_uar(Hca *hca, unsigned uar, unsigned offset,
+                   const uint8_t *words, size_t size)
+{
+    for (size_t at = 0; at < size; at += 4) {
+        qpci_io_writel(hca->machine.device, hca->uars,
+                       uar * MELLANOX_PAGE_SIZE + offset + at,
+                       ldl_le_p(words + at));
+    }
 }
 
 uint64_t hca_lend(Hca *hca, MellanoxOpcode opcode, uint64_t icm_address,

@@ -47,6 +47,10 @@ unsigned hca_execute(Hca *hca, const Command *command);
 #define ASSERT_FIELD(buffer, field, value)                                     \
     g_assert_cmphex(rdma_get(buffer, field), ==, (value))
 
+/* Writes a doorbell, word by word. */
+void hca_write_uar(Hca *hca, unsigned uar, unsigned offset,
+                   const uint8_t *words, size_t size);
+
 /* Gives new memory, a power of two in size, to a mapping command. */
 uint64_t hca_lend(Hca *hca, MellanoxOpcode opcode, uint64_t icm_address,
                   size_t size);

@@ -3,6 +3,7 @@
 
 mellanox_driver = files('machine.c', 'mellanox-driver.c')
 mlx4_driver = mellanox_driver + files('mlx4-driver.c', 'mlx4-queues.c')
+mthca_driver = mellanox_driver + files('mthca-driver.c', 'mthca-queues.c')
 
 # Each entry builds NAME.c together with the extra sources it lists.
 # scripts/test runs every program whose name ends in "-test".
@@ -13,9 +14,13 @@ rdma_qtests = {
   'mlx4-error-test': mlx4_driver,
   'mlx4-ethernet-test': mlx4_driver,
   'mlx4-firmware-test': mlx4_driver,
+  'mlx4-mad-test': mlx4_driver + files('mellanox-mad.c'),
   'mlx4-memory-test': mlx4_driver,
   'mlx4-raw-ethertype-test': mlx4_driver,
   'mlx4-rules-test': mlx4_driver,
+  'mthca-data-test': mthca_driver,
+  'mthca-error-test': mthca_driver,
+  'mthca-mad-test': mthca_driver + files('mellanox-mad.c'),
 }
 
 libqtest_dir = meson.project_source_root() / 'tests/qtest'

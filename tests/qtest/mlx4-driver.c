@@ -147,11 +147,7 @@ uint64_t mlx4_map_pages(Driver *driver, uint64_t address, size_t size)
 void mlx4_ring_doorbell(Driver *driver, unsigned uar, unsigned offset,
                         const uint8_t *doorbell, size_t size)
 {
-    for (size_t at = 0; at < size; at += 4) {
-        qpci_io_writel(driver->hca.machine.device, driver->hca.uars,
-                       uar * MELLANOX_PAGE_SIZE + offset + at,
-                       ldl_le_p(doorbell + at));
-    }
+    hca_write_uar(&driver->hca, uar, offset, doorbell, size);
 }
 
 /* Returns the offset of its MTTs. */

@@ -11,6 +11,8 @@ has_joined() {
 }
 
 mckey=(stdbuf -oL mckey -m 239.4.5.6 -b "$own_address" -C 20)
+# Only IPoIB's groups get a rate and an MTU that suit unlike adapters.
+[[ $RDMASIM_LINK != ib ]] || mckey+=(-p 0x2)
 rm -f "$output"
 if is_server; then
     serve has_joined "${mckey[@]}"

@@ -31,7 +31,11 @@ static struct rdma_ud_param join_group(void)
     struct sockaddr_in address = device_ip_address();
     struct rdma_cm_id *id;
 
-    CHECK_CALL(rdma_create_id(NULL, &id, NULL, RDMA_PS_UDP));
+    /* Only IPoIB's groups get a rate and an MTU that suit unlike adapters. */
+    CHECK_CALL(rdma_create_id(
+        NULL, &id, NULL,
+        device.port.link_layer == IBV_LINK_LAYER_INFINIBAND ? RDMA_PS_IPOIB
+                                                            : RDMA_PS_UDP));
     CHECK_CALL(rdma_bind_addr(id, (struct sockaddr *)&address));
     inet_aton(GROUP_ADDRESS, &address.sin_addr);
     CHECK_CALL(rdma_join_multicast(id, (struct sockaddr *)&address, NULL));
