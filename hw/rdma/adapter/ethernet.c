@@ -173,7 +173,9 @@ static void commit(RdmaLink *link)
     }
     count(base->statistics.sent, port->reserved, size);
     if (base->mirrored) {
+        base->mid_send = true;
         show(base, port->reserved, size, RDMA_FRAME_MIRRORED_OUT);
+        base->mid_send = false;
     }
     rdma_wrapper_commit(&port->wrapper, false);
 }

@@ -59,7 +59,7 @@ static void parse_transport(RdmaFrame *frame, const Outline *outline)
 static void parse_network(RdmaFrame *frame, const Outline *outline)
 {
     const uint8_t *header = frame->data + outline->network;
-    size_t length = outline->ipv4 ? lduw_be_p(header + IP_FIELD(ip_len))
+    size_t length = outline->ipv4 ? (size_t)lduw_be_p(header + IP_FIELD(ip_len))
                                   : lduw_be_p(header + IP6_FIELD(ip6_plen)) +
                                         sizeof(struct ip6_header);
     size_t end = outline->network + length;

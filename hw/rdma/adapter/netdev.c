@@ -94,7 +94,8 @@ static ssize_t receive(NetClientState *queue, const uint8_t *data, size_t size)
     }
     if (size > RDMA_LINK_MAX_PACKET || size < rdma_ethernet_size) {
         netdev->counters.receive_errors++;
-        return size ?: -1;
+        /* Zero would ask the backend to try again. */
+        return MAX(size, 1);
     }
     if (netdev->received.length == MAX_WAITING) {
         netdev->refused_input = true;

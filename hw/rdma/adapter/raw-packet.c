@@ -8,6 +8,9 @@
 #include "hw/rdma/adapter/internal.h"
 #include "hw/rdma/transport.h"
 
+/* A frame that loops back is steered and received within the same turn. */
+#define LOOPBACK_COST (16 * RDMA_WORK_COST)
+
 typedef enum Step {
     STEP_DONE, /* or failed, as the request's status says */
     STEP_MORE,
@@ -87,7 +90,7 @@ static Step send_frame(RdmaQp *qp, RdmaSend *send, int *budget)
     }
     qp->counters.sent_packets++;
     qp->counters.sent_bytes += size;
-    *budget -= size;
+    *budget -= size + (offloads.loopback ? LOOPBACK_COST : 0);
     if (!rdma_qp_can_send(qp)) {
         return STEP_MORE;
     }
@@ -165,6 +168,10 @@ static const char *obstacle(RdmaEthernetPort *port, RdmaQp *qp)
     }
     if (qp->attributes.path.port != port->number) {
         return "it is on the other port";
+    }
+    /* A failure of the SRQ would fail the sender under the transport's feet. */
+    if (port->mid_send && qp->srq) {
+        return "a sniffer with an SRQ gets no outgoing frames";
     }
     if (!rdma_receive_hold(qp, qp->srq)) {
         port->statistics.no_buffer++;

@@ -41,7 +41,9 @@ bool mlx4_adopt_rule_table(Mlx4 *mlx4, RdmaCall *call)
         return true;
     }
     rdma_set(in, mlx4_hca.mcg_base, rdma_get(in, mlx4_hca.rule_base));
-    rdma_set(in, mlx4_hca.log_mcgs, rdma_get(in, mlx4_hca.log_rules));
+    /* Linux offers room for far more rules than a linear search should take. */
+    rdma_set(in, mlx4_hca.log_mcgs,
+             MIN(rdma_get(in, mlx4_hca.log_rules), MLX4_LOG_MAX_MCGS));
     rdma_set(in, mlx4_hca.log_mcg_entry_size,
              rdma_get(in, mlx4_hca.log_rule_size));
     return mlx4_check_capability(mlx4, call, MLX4_CAP_FLOW_STEERING,

@@ -63,6 +63,9 @@ typedef struct RdmaEthernetPort {
     unsigned address_count;
     bool mirrored;
     RdmaEthernetStatistics statistics;
+
+    /* private */
+    bool mid_send; /* it is mirroring a frame that a QP is still sending */
 } RdmaEthernetPort;
 
 /* Ports count from 1. NULL if there is no such port, or it has no Ethernet. */

@@ -180,7 +180,8 @@ static struct ibv_flow *steer(Raw *raw, enum ibv_flow_attr_type type,
 {
     Rule rule = {
         .attr = { .type = type, .priority = priority, .port = options.port },
-        .ethernet = { IBV_FLOW_SPEC_ETH, sizeof(rule.ethernet) },
+        .ethernet = { .type = IBV_FLOW_SPEC_ETH,
+                      .size = sizeof(rule.ethernet) },
         .ip = { IBV_FLOW_SPEC_IPV4, sizeof(rule.ip),
                 .val.dst_ip = inet_addr("192.0.2.0"),
                 .mask.dst_ip = inet_addr("255.255.255.0") },
