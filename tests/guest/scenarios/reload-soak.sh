@@ -2,7 +2,7 @@
 # The drivers survive twenty reloads.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: hardware
+# needs: hardware models
 # tier: full
 # timeout: 900
 
