@@ -11,36 +11,28 @@
 key=0x1234567890abcdef
 # mlx4_core logs every MAD that the firmware discards.
 provoked_warnings=('command 0x24 failed: fw status = 0x30')
-lid=$(($(<"$port_folder/lid")))
-peer_lid=$(ibnetdiscover | sed -En 's/^\[1\]\(.*# lid ([0-9]+) .*/\1/p' |
-    grep -vx "$lid")
 
 # port_says LID FIELD: prints a field of PortInfo.
 port_says() {
     smpquery --m_key "$key" portinfo "$1" 1 | sed -n "s/^$2:\.*//p"
 }
 
-is_protected() {
-    [[ $(port_says "$1" ProtectBits) == 2 ]]
-}
-
+mkdir -p /etc/opensm
+printf '%s\n' "m_key $key" 'm_key_protection_level 2' >/etc/opensm/opensm.conf
+rdmasim-down
 rdmasim-barrier
-if ((RDMASIM_NODE == 0)); then
-    mkdir -p /etc/opensm
-    printf '%s\n' "m_key $key" 'm_key_protection_level 2' \
-        >/etc/opensm/opensm.conf
-    pkill -HUP -x opensm
-fi
-eventually is_protected "$lid"
+rdmasim-up
 rdmasim-barrier
+lid=$(($(<"$port_folder/lid")))
+peer_lid=$(($(ssh "node$((RDMASIM_NODE ^ 1))" \
+    cat '/sys/class/infiniband/*/ports/1/lid')))
+[[ $(port_says "$peer_lid" ProtectBits) == 2 ]] || fail "the peer is unprotected"
 
 before=$(port_says "$peer_lid" MkeyViolations)
 ! smpquery --m_key 0xbad --timeout 500 nodeinfo "$peer_lid" ||
     fail "a wrong M_Key got an answer"
-has_counted() {
-    (($(port_says "$peer_lid" MkeyViolations) > before))
-}
-eventually has_counted
+(($(port_says "$peer_lid" MkeyViolations) > before)) ||
+    fail "the violation was not counted"
 rdmasim-barrier
 
 if ((RDMASIM_NODE == 0)); then
