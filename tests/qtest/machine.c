@@ -97,6 +97,7 @@ static bool find_line(Machine *machine, const char *pattern)
     for (char *line = log; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         if (g_pattern_match_simple(anywhere, line)) {
+            g_test_message("%s", line);
             machine->log_seen += end + 1 - log;
             return true;
         }

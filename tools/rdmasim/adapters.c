@@ -20,6 +20,7 @@ const Adapter adapters[] = {
     {
         .name = "mthca-sim",
         .models = { "arbel", "tavor", "arbel-compat", "sinai" },
+        .twins = { "arbel-compat", "sinai" },
         .links = { "ib" },
         .features = { "hardware", "models", "two-ports" },
         .one_port_model = "sinai",

@@ -24,6 +24,7 @@ typedef struct Adapter {
     const char *name;
     bool is_software; /* a driver on a virtio-net card, not a QEMU device */
     const char *models[ADAPTER_LIST_MAX];
+    const char *twins[ADAPTER_LIST_MAX]; /* models much like another one */
     const char *links[ADAPTER_LIST_MAX];
     const char *features[ADAPTER_LIST_MAX]; /* for a scenario's "needs" */
     const char *one_port_model; /* it lacks the feature "two-ports" */

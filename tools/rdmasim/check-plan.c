@@ -190,9 +190,24 @@ static bool add_trial(Check *check, const Scenario *scenario, int round,
     return true;
 }
 
+/* A bare --all spares a twin model all but the core scenarios. */
+static bool is_spared(const Check *check, const Scenario *scenario, GStrv specs)
+{
+    g_autoptr(Device) device = NULL;
+
+    if (!check->all || check->options.devices || check->only || scenario->is_core) {
+        return false;
+    }
+    device = device_new(specs[0]);
+    return g_strv_contains(device->adapter->twins, device_property(device, "model") ?: "");
+}
+
 static bool add_target(Check *check, GStrv specs, GError **error)
 {
     for (guint i = 0; i < check->scenarios->len; i++) {
+        if (is_spared(check, check->scenarios->pdata[i], specs)) {
+            continue;
+        }
         for (int round = 1; round <= check->repeat; round++) {
             if (!add_trial(check, check->scenarios->pdata[i], round, specs,
                            error)) {

@@ -11,6 +11,7 @@
 typedef struct Scenario {
     char *name;
     bool is_full; /* left out of the default run */
+    bool is_core; /* never left out for a twin model */
     GStrv needs;
     int timeout;
     /* The machine it runs on; 0 or NULL where the options decide. */

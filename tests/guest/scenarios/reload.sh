@@ -2,6 +2,7 @@
 # The drivers unload and load again.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
+# tier: core
 
 . ./lib.sh
 
