@@ -10,6 +10,7 @@ executable(
     'verbs/device.c',
     'verbs/endpoint.c',
     'verbs/errors.c',
+    'verbs/faults.c',
     'verbs/harness.c',
     'verbs/ipoib.c',
     'verbs/keys.c',
@@ -31,7 +32,7 @@ install_subdir('adapters', install_dir: guest_files)
 install_subdir('rdma-core', install_dir: guest_files)
 install_subdir('scenarios', install_dir: guest_files)
 install_data('allowed-warnings.txt', 'ethernet.sh', 'lib.sh', 'perftest.sh',
-             'reload.sh', 'soft-roce-peer.sh',
+             'faults.sh', 'reload.sh', 'soft-roce-peer.sh',
              install_dir: guest_files)
 install_data('all-to-all.py', 'nfs.sh', 'nvme.sh', 'storage.sh', 'traffic.sh',
              install_dir: guest_files)

@@ -10,6 +10,8 @@ unit_tests = {
   'ethernet-test': ['fabric-rig.c'],
   'hostile-peer-test': ['fabric-rig.c'],
   'spoiler-test': ['fabric-rig.c'],
+  'control-test': ['toy-firmware.c'],
+  'fault-test': ['toy-firmware.c'],
   'port-test': ['fabric-rig.c'],
   'switch-test': ['fabric-rig.c'],
   'engine-property-test': rig,

@@ -9,8 +9,6 @@
 #include "table.h"
 #include "tracer.h"
 
-#define ROW_FORMAT "%-18s %-9s %-10s %s\n"
-
 enum {
     DEFAULT_CALLS = 3,
     LOAD_TIMEOUT_SECONDS = 120,
@@ -213,6 +211,22 @@ static bool learn(Sweep *sweep)
     return !cluster->failure;
 }
 
+static void print_row(const char *command, const char *call,
+                      const char *outcome, const char *detail)
+{
+    g_autofree char *row =
+        g_strdup_printf("%-18s %-9s %-10s %s", command, call, outcome, detail);
+
+    puts(g_strchomp(row));
+    fflush(stdout);
+}
+
+static int first_row(const json_t *rows, const char *column)
+{
+    return (int)json_integer_value(
+        json_object_get(json_array_get(rows, 0), column));
+}
+
 /* False if the sweep cannot go on. */
 static bool try_call(Sweep *sweep, const char *name, int nth, int count)
 {
@@ -221,6 +235,7 @@ static bool try_call(Sweep *sweep, const char *name, int nth, int count)
                         sweep->status ? "status=" : "", sweep->status ?: "");
     g_autofree char *call = g_strdup_printf("%d/%d", nth, count);
     g_autoptr(GString) detail = g_string_new(NULL);
+    g_autoptr(json_t) injected = NULL;
     g_autoptr(json_t) cleared = NULL;
     Trial trial = { .detail = detail };
     gint64 start;
@@ -232,14 +247,13 @@ static bool try_call(Sweep *sweep, const char *name, int nth, int count)
         }
     }
     start = g_get_monotonic_time();
-    json_decref(ask(sweep, inject_request((char *[]){ fault, NULL })));
+    injected = ask(sweep, inject_request((char *[]){ fault, NULL }));
     if (sweep->cluster->failure) {
         return false;
     }
     trial.outcome = load(sweep) ? TOLERATED : UNWOUND;
-    cleared = ask(sweep, clear_request(0));
-    if (!json_integer_value(
-            json_object_get(json_array_get(cleared, 0), "fired"))) {
+    cleared = ask(sweep, clear_request(first_row(injected, "id")));
+    if (!first_row(cleared, "fired")) {
         trial.outcome = NOT_REACHED;
     }
     unload(sweep, start, &trial);
@@ -247,8 +261,7 @@ static bool try_call(Sweep *sweep, const char *name, int nth, int count)
         return false;
     }
     sweep->totals[trial.outcome]++;
-    printf(ROW_FORMAT, name, call, outcome_names[trial.outcome], detail->str);
-    fflush(stdout);
+    print_row(name, call, outcome_names[trial.outcome], detail->str);
     fputs(sweep->cluster->evidence->str, stderr);
     return true;
 }
@@ -259,7 +272,7 @@ static bool try_all(Sweep *sweep, unsigned *untried)
     const char *name;
     json_t *value;
 
-    printf(ROW_FORMAT, "COMMAND", "CALL", "DRIVER", "DETAIL");
+    print_row("COMMAND", "CALL", "DRIVER", "DETAIL");
     json_object_foreach(sweep->counts, name, value) {
         int count = (int)json_integer_value(value);
         int tries = sweep->all ? count : MIN(count, sweep->calls);

@@ -6,3 +6,14 @@
 vendor_errors=('10=0x88' '12=0x81' '13=0x87')
 pci_ids=([cx2]=15b3:673c [cx3]=15b3:1003 [cx3pro]=15b3:1007)
 roce_versions=([cx2]=v1 [cx3]=v1 [cx3pro]='v1 v2')
+
+# What the driver logs, in this order, when it recovers from each fault.
+recovery_log=('device is going to be reset' 'device was reset successfully'
+    'mlx4_restart_one was ended, ret=0')
+firmware_error_log=('Internal error detected' 'buf\[00\]: ' "${recovery_log[@]}")
+command_hang_log=('timed out \(go bit not cleared\)|cmd_pending failed'
+    "${recovery_log[@]}")
+# What else it says meanwhile.
+recovery_warnings=('mlx4_(core|en|ib)|<mlx4_ib>|infiniband mlx4_|\bib[0-9]+: ')
+# A command that reading the port's counters issues.
+declare -A statistics_command=([ib]=QUERY_IF_STAT [eth]=DUMP_ETH_STATS)

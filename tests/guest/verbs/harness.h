@@ -55,6 +55,7 @@ extern const Test datagram_tests[];
 extern const Test state_tests[];
 extern const Test error_tests[];
 extern const Test raw_tests[];
+extern const Test fault_tests[];
 extern const Test speed_tests[];
 extern const Test key_tests[];
 extern const Test queue_tests[];

@@ -28,7 +28,7 @@ static const char usage[] =
 static const Test *const test_lists[] = {
     data_tests,      order_tests, datagram_tests, state_tests,
     error_tests,     speed_tests, key_tests,      queue_tests,
-    migration_tests, ipoib_tests, raw_tests,
+    migration_tests, ipoib_tests, raw_tests,      fault_tests,
 };
 
 Options options = { .port = 1, .tcp_port = "18600" };

@@ -1,0 +1,147 @@
+/*
+ * What programs see of injected faults. These tests run rdmasim-inject.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "work.h"
+
+enum {
+    /* Side by side, so that their waits for time-outs overlap. */
+    LOSSY_QPS = 64,
+    ACK_TIMEOUT_4_MS = 10,
+    RETRIES = 2,
+};
+
+/* @number follows @fault unless it is 0. */
+static void inject(const char *fault, uint32_t number)
+{
+    char command[128];
+
+    snprintf(command, sizeof(command), "rdmasim-inject %s%.0u >/dev/null",
+             fault, number);
+    CHECK_EQUAL(system(command), 0);
+}
+
+static enum ibv_wr_opcode lossy_opcode(int index)
+{
+    static const enum ibv_wr_opcode opcodes[] = { IBV_WR_SEND,
+                                                  IBV_WR_RDMA_WRITE,
+                                                  IBV_WR_RDMA_READ };
+
+    return opcodes[index % ARRAY_SIZE(opcodes)];
+}
+
+/* A mebibyte on each QP. The caller has made the links lossy. */
+static void test_lossy(const Test *test)
+{
+    Endpoint *endpoints[LOSSY_QPS];
+    Work work[LOSSY_QPS];
+
+    for (int i = 0; i < LOSSY_QPS; i++) {
+        endpoints[i] = endpoint_new(test->transport);
+        endpoints[i]->settings.timeout = ACK_TIMEOUT_4_MS;
+        endpoint_connect(endpoints[i]);
+        work[i] = (Work){ lossy_opcode(i), .buffer = buffer_new(MIB, 1) };
+        if (is_requester() != (work[i].opcode == IBV_WR_RDMA_READ)) {
+            buffer_fill(work[i].buffer, i);
+        } else if (work[i].opcode == IBV_WR_SEND) {
+            post_receive(endpoints[i], work[i].buffer);
+        }
+        work[i].remote = buffer_swap(work[i].buffer);
+    }
+    for (int i = 0; i < LOSSY_QPS && is_requester(); i++) {
+        post(endpoints[i], work[i]);
+    }
+    for (int i = 0; i < LOSSY_QPS; i++) {
+        set_context("QP %d", i);
+        if (is_requester()) {
+            expect_sent(endpoints[i], work[i].buffer);
+        }
+        peer_barrier();
+        if (!is_requester() && work[i].opcode == IBV_WR_SEND) {
+            expect_received(endpoints[i], work[i].buffer, i, MIB);
+        }
+        buffer_check(work[i].buffer, i);
+    }
+    settle();
+    for (int i = 0; i < LOSSY_QPS; i++) {
+        struct ibv_wc extra;
+
+        CHECK_EQUAL(ibv_poll_cq(endpoints[i]->send_cq, 1, &extra), 0);
+        CHECK_EQUAL(ibv_poll_cq(endpoints[i]->receive_cq, 1, &extra), 0);
+    }
+}
+
+static void test_qp_error(const Test *test)
+{
+    Endpoint *endpoint = endpoint_open(test->transport);
+    Endpoint *bystander = endpoint_open(test->transport);
+
+    if (is_requester()) {
+        Buffer *room = post_room(endpoint);
+
+        inject("qp-error ", endpoint->qp->qp_num);
+        expect_event(IBV_EVENT_QP_FATAL, endpoint->qp);
+        CHECK_EQUAL(endpoint_query(endpoint).qp_state, IBV_QPS_ERR);
+        expect_completion(endpoint->receive_cq, room, IBV_WC_WR_FLUSH_ERR);
+    }
+    pass_message(bystander, is_requester(), 1);
+}
+
+static void test_retry_exceeded(const Test *test)
+{
+    Endpoint *endpoint = endpoint_new(test->transport);
+
+    endpoint->settings.timeout = ACK_TIMEOUT_4_MS;
+    endpoint->settings.retry_count = RETRIES;
+    endpoint_connect(endpoint);
+    if (!is_requester()) {
+        post_room(endpoint);
+        return;
+    }
+    inject(test->variant ? "corrupt-packet qp=" : "drop-packet qp=",
+           endpoint->peer.qpn);
+    expect_completion(endpoint->send_cq, post_message(endpoint, 1),
+                      IBV_WC_RETRY_EXC_ERR);
+    inject("--clear", 0);
+}
+
+/* The program gets an error, and carries on once there is room again. */
+static void test_limit(const Test *test)
+{
+    static char memory[SMALL];
+    struct ibv_mr *regions[QUEUE_DEPTH + 1];
+    int count = 0;
+
+    inject("limit regions max=", QUEUE_DEPTH);
+    while ((regions[count] = ibv_reg_mr(device.pd, memory, SMALL, 0))) {
+        CHECK(++count <= QUEUE_DEPTH);
+    }
+    CHECK_EQUAL(errno, ENOMEM);
+    CHECK(count > 0);
+    CHECK_CALL(ibv_dereg_mr(regions[0]));
+    CHECK(ibv_reg_mr(device.pd, memory, SMALL, 0));
+    inject("--clear", 0);
+}
+
+static void test_device_fatal(const Test *test)
+{
+    Endpoint *endpoint = endpoint_open(test->transport);
+
+    pass_message(endpoint, is_requester(), 1);
+    if (is_requester()) {
+        inject("firmware-error", 0);
+        expect_event(IBV_EVENT_DEVICE_FATAL, NULL);
+    }
+}
+
+const Test fault_tests[] = {
+    { "lossy/64-mib", test_lossy, .transport = IBV_QPT_RC },
+    { "fault/qp-error", test_qp_error, .transport = IBV_QPT_RC },
+    { "fault/dropped", test_retry_exceeded, .transport = IBV_QPT_RC },
+    { "fault/corrupted", test_retry_exceeded, IBV_QPT_RC, .variant = true },
+    { "fault/limit", test_limit, .transport = IBV_QPT_RC },
+    { "fatal/firmware-error", test_device_fatal, .transport = IBV_QPT_RC },
+    { 0 },
+};
