@@ -30,6 +30,7 @@ recovers() {
             sleep 0.5
         done
         rdmasim-inject --clear
+        dmesg | sed -n "\\|$log_start|,\$p"
         rdmasim-up
     fi
     rdmasim-barrier

@@ -147,7 +147,7 @@ void expect_event(enum ibv_event_type type, const void *object)
         FAIL("event '%s', not '%s'", ibv_event_type_str(event.event_type),
              ibv_event_type_str(type));
     }
-    CHECK((const void *)event.element.qp == object);
+    CHECK(!object || (const void *)event.element.qp == object);
 }
 
 void expect_no_event(void)

@@ -27,7 +27,7 @@ bool device_is_ethernet(void);
 struct ibv_port_attr device_query_port(void);
 struct sockaddr_in device_ip_address(void);
 
-/* Waits for the next event, which must be of @type and concern @object. */
+/* Waits for the next event, which must be of @type and concern any @object. */
 void expect_event(enum ibv_event_type type, const void *object);
 void expect_no_event(void);
 
