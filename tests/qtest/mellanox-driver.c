@@ -69,6 +69,13 @@ void hca_post(Hca *hca, const Command *command)
     }
 }
 
+bool hca_is_busy(Hca *hca)
+{
+    uint8_t hcr[mellanox_hcr_size];
+
+    return !is_done(hca, hcr);
+}
+
 unsigned hca_execute(Hca *hca, const Command *command)
 {
     QTestState *qts = hca->machine.qts;

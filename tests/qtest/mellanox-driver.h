@@ -34,6 +34,7 @@ typedef struct Command {
 void hca_start(Hca *hca, const char *device);
 void hca_reset(Hca *hca);
 void hca_post(Hca *hca, const Command *command);
+bool hca_is_busy(Hca *hca);
 /* Also waits for the go bit to clear, and returns the status. */
 unsigned hca_execute(Hca *hca, const Command *command);
 

@@ -8,6 +8,7 @@ mthca_driver = mellanox_driver + files('mthca-driver.c', 'mthca-queues.c')
 # Each entry builds NAME.c together with the extra sources it lists.
 # scripts/test runs every program whose name ends in "-test".
 rdma_qtests = {
+  'debug-test': mlx4_driver,
   'mlx4-abuse-test': mlx4_driver,
   'mlx4-cq-test': mlx4_driver,
   'mlx4-data-test': mlx4_driver,
