@@ -23,6 +23,7 @@ logged() {
 # recovers REGEX...: node 1 logs these, and then carries traffic again.
 recovers() {
     local deadline=$((SECONDS + 150))
+    (($#)) || fail "adapters/$RDMASIM_ADAPTER.sh does not say what to expect"
     provoked_warnings+=("${recovery_warnings[@]}")
     if ((RDMASIM_NODE == 1)); then
         until logged "$@"; do

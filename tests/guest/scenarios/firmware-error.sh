@@ -2,7 +2,7 @@
 # After a firmware error, programs are told and the driver starts afresh.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: hardware
+# needs: recovery
 
 . ./lib.sh
 
