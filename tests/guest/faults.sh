@@ -30,8 +30,8 @@ recovers() {
             ((SECONDS < deadline)) || fail "the driver did not recover: $(dmesg | tail -n 40)"
             sleep 0.5
         done
-        rdmasim-inject --clear
-        dmesg | sed -n "\\|$log_start|,\$p"
+        rdmasim-inject --clear >/dev/null
+        dmesg | grep -E "$(IFS='|' && echo "$*")"
         rdmasim-up
     fi
     rdmasim-barrier

@@ -30,6 +30,7 @@ static void scenario_free(Scenario *scenario)
 static bool adapter_offers(const Adapter *adapter, const char *need)
 {
     return g_str_equal(need, adapter->name) ||
+           g_strv_contains(adapter->models, need) ||
            g_strv_contains(adapter->features, need);
 }
 
@@ -180,6 +181,9 @@ static bool model_lacks(const Device *device, const char *need)
     const char *model = device_property(device, "model");
     const char *one_port = device->adapter->one_port_model;
 
+    if (g_strv_contains(device->adapter->models, need)) {
+        return g_ascii_strcasecmp(model ?: device->adapter->models[0], need);
+    }
     return g_str_equal(need, "two-ports") && model && one_port &&
            g_ascii_strcasecmp(model, one_port) == 0;
 }

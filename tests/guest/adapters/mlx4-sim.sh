@@ -15,5 +15,3 @@ command_hang_log=('timed out \(go bit not cleared\)|cmd_pending failed'
     "${recovery_log[@]}")
 # What else it says meanwhile.
 recovery_warnings=('mlx4_(core|en|ib)|<mlx4_ib>|infiniband mlx4_|\bib[0-9]+: ')
-# A command that reading the port's counters issues.
-declare -A statistics_command=([ib]=MAD_IFC [eth]=DUMP_ETH_STATS)

@@ -1,19 +1,39 @@
 #!/bin/bash
-# A command hangs under traffic; the driver times out and starts afresh.
+# DUMP_ETH_STATS hangs under NFS load. The driver gives up on it after a minute
+# and starts afresh, and NFS goes on.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: mlx4-sim
+# needs: cx3pro eth
 # tier: full
 
 . ./lib.sh
 
 . ./faults.sh
+. ./nfs.sh
 
-if ((RDMASIM_NODE == 1)); then
-    eventually ping -q -c 1 -W 1 "$server_address" >/dev/null
-    ping -q -i 0.05 -s 8000 "$server_address" >/dev/null 2>&1 &
-    rdmasim-inject hang-command "${statistics_command[$RDMASIM_LINK]}" nth=1
-    cat "$port_folder/counters/port_xmit_data" >/dev/null 2>&1 &
+stop=/tmp/stop-load
+
+write_until_stopped() {
+    until [[ -e $stop ]]; do
+        dd if=/dev/zero of="$disk" bs=256K count=4 oflag=direct conv=notrunc \
+            status=none
+        sleep 0.5
+    done
+}
+
+start_nfs
+if ! is_server; then
+    write_until_stopped &
+    load=$!
+    rdmasim-inject hang-command DUMP_ETH_STATS nth=4 >/dev/null
     eventually has_fired hang-command
 fi
+provoked_warnings+=('rpcrdma: ' 'nfs: server')
 recovers "${command_hang_log[@]}"
+if ! is_server; then
+    touch $stop
+    wait $load
+    rm $stop
+fi
+exercise "$disk" '[rdma_cm]'
+stop_nfs
