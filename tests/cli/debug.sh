@@ -71,13 +71,13 @@ test_inject_lists_and_removes() {
 }
 
 test_bad_debugging_properties() {
-    local qemu=(qemu -nodefaults -display none -S -device)
+    local start=(qemu -nodefaults -display none -S -device)
     refused 1 "'status=WRONG': the statuses are" \
-        "${qemu[@]}" mlx4-sim,fault=fail-command:NOP:status=WRONG
+        "${start[@]}" mlx4-sim,fault=fail-command:NOP:status=WRONG
     refused 1 'would act before the guest starts' \
-        "${qemu[@]}" mlx4-sim,fault=firmware-error
+        "${start[@]}" mlx4-sim,fault=firmware-error
     echo precious >file
-    refused 1 'is not a socket' "${qemu[@]}" mlx4-sim,control=file
+    refused 1 'is not a socket' "${start[@]}" mlx4-sim,control=file
     has file precious
     refused 2 "'bogus'" run --trace=cqe,bogus -- true
     refused 125 "'command=NOPE'" run --trace=command=NOPE -- true
@@ -96,6 +96,14 @@ test_trace_ends_with_qemu() {
     has log 'command   QUERY_FW' 'reply     QUERY_FW status=OK output={pages=0x100'
     lacks log NOP
     lacks log lost
+}
+
+test_qemu_trace_events_decode_mailboxes() {
+    "$rdmasim" qemu -nodefaults -display none -S -trace 'rdma_*' -D log \
+        -device mlx4-sim,control=ctl &
+    eventually test -S ctl
+    expect 0 command ctl QUERY_FW
+    has log 'rdma_command_fields mlx4-sim QUERY_FW output {pages=0x100 major=0x2'
 }
 
 test_run_traces_from_the_first_command() {
@@ -179,7 +187,6 @@ test_guest_in_gdb_keeps_its_connections() {
         write="ib_write_bw --run_infinitely -s 4096 -t 1"
         [ $RDMASIM_NODE = 0 ] && exec $write
         until $write node0; do sleep 0.2; done' >run.out 2>run.err &
-    pid=$!
     eventually receives_more_than 0 2>/dev/null
     refused 2 'choose one with' command NOP
     refused 1 "'stopped:2' has no simulated adapter" inspect stopped:2

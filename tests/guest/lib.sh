@@ -9,6 +9,9 @@ trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 vendor_errors=()
 verbs_skips=()
 declare -A pci_ids=() roce_versions=()
+firmware_error_log=()
+command_hang_log=()
+recovery_warnings=()
 # shellcheck source=tests/guest/adapters/mlx4-sim.sh
 . "./adapters/$RDMASIM_ADAPTER.sh"
 

@@ -12,8 +12,9 @@
 #include "tracer.h"
 
 enum {
-    REASONS_SHOWN = 10,
+    REASONS_SHOWN = 5,
     SOCKET_POLL_MS = 10,
+    COLLECTION_SECONDS = 10, /* QEMUs that are stuck must not hold up the end */
 };
 
 void node_add_control(const Node *node, const Device *device, GString *spec)
@@ -138,7 +139,7 @@ static void append_reason(GString *out, const json_t *reason)
     g_string_append_c(out, '\n');
 }
 
-/* The last few of each kind, so that a flood of drops hides no error. */
+/* Drops and faults are counted apart, so that a flood hides no error. */
 static char *summarise(const GPtrArray *reasons, int64_t since)
 {
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
@@ -150,8 +151,7 @@ static char *summarise(const GPtrArray *reasons, int64_t since)
         const char *kind = rdma_json_member(reason, "kind");
         bool floods = g_str_equal(kind, "drop") || g_str_equal(kind, "fault");
 
-        if (record_time(reason) >= since &&
-            counts[floods]++ < REASONS_SHOWN / 2) {
+        if (record_time(reason) >= since && counts[floods]++ < REASONS_SHOWN) {
             g_ptr_array_insert(chosen, 0, reason);
         }
     }
@@ -170,12 +170,15 @@ char *cluster_collect_reasons(Cluster *cluster)
     g_autoptr(GPtrArray) reasons = g_ptr_array_new();
     g_autoptr(GString) log = g_string_new(NULL);
     g_autofree char *path = NULL;
+    gint64 deadline =
+        g_get_monotonic_time() + COLLECTION_SECONDS * G_USEC_PER_SEC;
 
     if (!endpoints->len) {
         return NULL;
     }
     /* An adapter whose QEMU has ended has none to give. */
-    for (guint i = 0; i < endpoints->len; i++) {
+    for (guint i = 0; i < endpoints->len && g_get_monotonic_time() < deadline;
+         i++) {
         endpoint_get_rows(endpoints->pdata[i], request, rows, NULL);
     }
     for (size_t i = 0; i < json_array_size(rows); i++) {

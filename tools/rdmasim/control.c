@@ -12,7 +12,7 @@
 
 enum {
     READ_SIZE = 256 * 1024,
-    PATIENCE_SECONDS = 30,
+    PATIENCE_SECONDS = 15,
 };
 
 Control *control_open(const Endpoint *endpoint, GError **error)

@@ -8,7 +8,7 @@
 #include "tracer.h"
 
 /* An adapter that is silent for longer is stopped, and not waited for. */
-#define SILENCE (2 * RDMA_SECOND)
+#define SILENCE (10 * RDMA_SECOND)
 
 enum {
     /* Beyond this, a source is left unread until the others have caught up. */

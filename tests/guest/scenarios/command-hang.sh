@@ -32,7 +32,7 @@ provoked_warnings+=('rpcrdma: ' 'nfs: server')
 recovers "${command_hang_log[@]}"
 if ! is_server; then
     touch $stop
-    wait $load
+    wait "$load"
     rm $stop
 fi
 exercise "$disk" '[rdma_cm]'
