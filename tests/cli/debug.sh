@@ -128,13 +128,15 @@ test_failed_run_gives_reasons() {
         "latest reasons" 'node0 reason    refused: SW2HW_CQ'
 }
 
-# A queue that the driver cannot take back is still alive when it closes.
+# Told that the firmware is smaller, the driver runs it in too little memory.
+lie=patch-reply:QUERY_FW:set.pages=64
+
 test_strict_fails_the_run() {
-    local device="mlx4-sim,fault=fail-command:HW2SW_SRQ:status=BAD_PARAM"
-    expect 0 run --no-wait --device "$device" -- rdmasim-down
-    has err 'warning: mlx4-sim: leaked-object: CLOSE_HCA: SRQ'
+    local load=(--no-load -- rdmasim-up --load-only)
+    expect 0 run --device "mlx4-sim,fault=$lie" "${load[@]}"
+    has err 'warning: mlx4-sim: wrong-state: RUN_FW'
     refused 1 'the driver broke a rule' \
-        run --no-wait --device "$device,strict=on" -- rdmasim-down
+        run --device "mlx4-sim,fault=$lie,strict=on" "${load[@]}"
     has err 'fatal with strict=on'
 }
 
@@ -142,27 +144,31 @@ test_check_is_strict_and_keeps_reasons() {
     mkdir scenarios
     printf '%s\n' '# nodes: 1' 'rdmasim-inject limit cqs max=0' \
         ibv_rc_pingpong >scenarios/a.sh
-    printf '%s\n' '# nodes: 1' 'rdmasim-inject fail-command HW2SW_SRQ status=3' \
-        rdmasim-down >scenarios/b.sh
+    printf '%s\n' '# nodes: 1' rdmasim-down "rdmasim-inject $lie" \
+        'rdmasim-up --load-only' >scenarios/b.sh
     expect 1 check --scenarios scenarios --results results
     has results/*-a/reasons.log 'SW2HW_CQ failed with EXCEED_LIM'
     has results/*-b/reason.txt 'broke a rule'
     has results/*-b/output.txt 'fatal with strict=on'
 }
 
-# A crash is planted in one error path, and a leak in another.
+# The third unload is made to crash, and the fifth to leave the driver loaded.
 test_sweep_tells_outcomes_apart() {
     local row
-    printf '%s\n' '#!/bin/sh' 'PATH=${PATH#*:}' \
-        'dmesg | grep -q "Failed to set port" && echo c >/proc/sysrq-trigger' \
-        'exec rdmasim-down' >rdmasim-down
+    cat >rdmasim-down <<'END'
+#!/bin/sh
+echo >>unloads
+case $(wc -l <unloads) in
+3) echo c >/proc/sysrq-trigger ;;
+5) exit ;;
+esac
+PATH=${PATH#*:} exec rdmasim-down
+END
     chmod +x rdmasim-down
-    expect 1 sweep --only 'map_fa,QUERY_ADAPTER,MAP_EQ' --only SET_PORT --calls 1 \
-        --device mlx4-sim,fault=fail-command:UNMAP_FA:status=BAD_PARAM:nth=2 \
+    expect 1 sweep --only 'map_fa,RUN_FW,MAP_EQ' --only 'INIT_P*' \
         --share . --env "PATH=$PWD:/usr/local/bin:/usr/sbin:/usr/bin"
-    for row in 'MAP_FA +1/1 +unwound' 'MAP_EQ +1/1 +tolerated' \
-        'QUERY_ADAPTER +1/1 +leaked +firmware-pages: 256' \
-        'SET_PORT +1/[0-9]+ +crashed .*panic'; do
+    for row in 'MAP_FA +1/1 +unwound' 'RUN_FW +1/1 +crashed .*panic' \
+        'MAP_EQ +1/1 +tolerated' 'INIT_PORT +1/1 +leaked .*firmware-pages: 256'; do
         grep -Eq "^$row" out || fail "there is no row '$row'"
     done
 }
