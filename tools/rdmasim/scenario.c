@@ -88,7 +88,8 @@ static bool parse_setting(Scenario *scenario, const char *key,
     if (g_str_equal(key, "tier")) {
         scenario->is_full = g_ascii_strcasecmp(value, "full") == 0;
         scenario->is_core = g_ascii_strcasecmp(value, "core") == 0;
-        return scenario->is_full || scenario->is_core || g_ascii_strcasecmp(value, "quick") == 0 ||
+        return scenario->is_full || scenario->is_core ||
+               g_ascii_strcasecmp(value, "quick") == 0 ||
                cli_fail(error, "'%s' is not core, quick or full", value);
     }
     if (g_str_equal(key, "device")) {
