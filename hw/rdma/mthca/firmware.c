@@ -246,11 +246,11 @@ const RdmaCommand mthca_firmware_commands[] = {
 static void sys_en(RdmaAdapter *adapter, RdmaCall *call)
 {
     Mthca *mthca = mthca_of(adapter);
+    pcibus_t bar = mthca_has(mthca, MTHCA_CAP_DDR_BAR)
+                       ? pci_get_bar_addr(PCI_DEVICE(adapter), MTHCA_DDR_BAR)
+                       : PCI_BAR_UNMAPPED;
 
-    mthca->hca.ddr.start =
-        mthca_has(mthca, MTHCA_CAP_DDR_BAR)
-            ? pci_get_bar_addr(PCI_DEVICE(adapter), MTHCA_DDR_BAR)
-            : HIDDEN_DDR_START;
+    mthca->hca.ddr.start = bar == PCI_BAR_UNMAPPED ? HIDDEN_DDR_START : bar;
     mthca->hca.ddr.size = MTHCA_DDR_SIZE - FIRMWARE_SIZE;
     adapter->firmware_state = MELLANOX_RUNNING;
 }
