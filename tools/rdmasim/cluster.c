@@ -10,7 +10,7 @@
 #include "cluster-debug.h"
 
 enum {
-    BOOT_TIMEOUT_SECONDS = 300,
+    STEP_TIMEOUT_SECONDS = 300,
     CRASH_REPORT_SECONDS = 2, /* for the kernel to finish its backtrace */
     QUIT_SECONDS = 10,
 };
@@ -54,7 +54,8 @@ static gboolean on_timeout(gpointer opaque)
             g_string_append_printf(late, "; node%u is still booting", i);
             booting = node;
         } else if (node->state == NODE_BUSY && cluster->job) {
-            g_string_append_printf(late, "; node%u is still in %s", i,
+            g_string_append_printf(late, "; node%u is still %s%s", i,
+                                   cluster->job->is_setup ? "" : "in ",
                                    node->at_barrier ? "rdmasim-barrier"
                                                     : cluster->job->title);
         }
@@ -204,11 +205,20 @@ static bool launch(Cluster *cluster, GError **error)
     return true;
 }
 
+/* The user's limit covers all steps; without one, each step has its own. */
+static void limit_step(Cluster *cluster)
+{
+    if (cluster->options->timeout == 0 && !cluster->options->gdb) {
+        cluster_set_timeout(cluster, STEP_TIMEOUT_SECONDS);
+    }
+}
+
 static bool run_setup(Cluster *cluster, const char *title, const char *option)
 {
     const char *argv[] = { "rdmasim-up", option, NULL };
     const Job job = { .title = title, .argv = argv, .is_setup = true };
 
+    limit_step(cluster);
     return cluster_run(cluster, &job);
 }
 
@@ -221,9 +231,8 @@ bool cluster_start(Cluster *cluster)
         cluster_fail(cluster, "%s", error->message);
         return false;
     }
-    cluster_set_timeout(cluster, options->timeout > 0 || options->gdb
-                                     ? options->timeout
-                                     : BOOT_TIMEOUT_SECONDS);
+    cluster_set_timeout(cluster, options->timeout);
+    limit_step(cluster);
     if (!cluster_start_tracing(cluster, &error)) {
         cluster_fail(cluster, "%s", error->message);
         return false;
