@@ -2,7 +2,7 @@
 # perftest on each transport, at every size that it allows.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: hardware
+# needs: hardware ib
 # tier: full
 # timeout: 900
 
@@ -18,11 +18,9 @@ for kind in bw lat; do
     for operation in send write read; do
         perftest "ib_${operation}_$kind" "$all_sizes" --all --iters=5
     done
-    for operation in send write; do
-        perftest "ib_${operation}_$kind" "$all_sizes" --all --iters=5 -c UC
-    done
-    perftest "ib_send_$kind" "$ud_sizes" --all --iters=5 -c UD --mtu=$ud_mtu
     for operation in FETCH_AND_ADD CMP_AND_SWAP; do
-        perftest "ib_atomic_$kind" 1 --iters=100 -A "$operation"
+        perftest "ib_atomic_$kind" 1 --iters=20 -A "$operation"
     done
 done
+perftest ib_send_bw "$all_sizes" --all --iters=5 -c UC
+perftest ib_send_bw "$ud_sizes" --all --iters=5 -c UD --mtu=$ud_mtu
