@@ -142,7 +142,9 @@ static void test_qkey(const Test *test)
 
         peer_barrier();
         expect_received(endpoint, room, 2, SMALL);
-        if (device.attr.device_cap_flags & IBV_DEVICE_BAD_QKEY_CNTR) {
+        /* Drivers report the count only for InfiniBand ports. */
+        if (device.attr.device_cap_flags & IBV_DEVICE_BAD_QKEY_CNTR &&
+            !device_is_ethernet()) {
             CHECK_EQUAL(device_query_port().qkey_viol_cntr,
                         device.port.qkey_viol_cntr + 1);
         }
