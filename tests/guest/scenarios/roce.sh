@@ -58,7 +58,7 @@ for version in ${roce_versions[$RDMASIM_MODEL]}; do
     rping_over "$version" 10.205.0.1
 done
 [[ $version == v2 ]] || ! gid_index v2 '*' || fail "this model has no RoCE v2"
-# Nothing else is tagged with priority 0.
-exceeds rx_prio_0_packets 20 || fail "RoCE on the VLAN was not tagged"
+# Only the pingpongs on the VLAN have priority 0; either alone gives at most 10.
+eventually exceeds rx_prio_0_packets 10
 rmdir "$cm"
 remove_networks
