@@ -8,7 +8,7 @@
 
 . ./faults.sh
 
-provoked_warnings+=("${recovery_warnings[@]}")
+provoked_warnings+=("${recovery_warnings[@]}" 'SW2HW_MPT failed')
 verbs 'fault/*'
 
 rdmasim-inject delay-packet service=rc every=3 for=2ms >/dev/null
