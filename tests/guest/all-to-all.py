@@ -9,7 +9,7 @@ import sys
 from mpi4py import MPI
 
 # From inline sends, through eager copies, to a rendezvous.
-SIZES = (1, 100, 5000, 70000, 1 << 20)
+SIZES = (1, 100, 5000, 70000, 2 << 20)
 
 world = MPI.COMM_WORLD
 ranks = range(world.size)
@@ -33,8 +33,8 @@ def sample_qps():
     with open(sys.argv[1], "a") as samples:
         output = [(os.POSIX_SPAWN_DUP2, samples.fileno(), 1)]
         command = ["rdma", "resource", "show", "qp"]
-        child = os.posix_spawnp("rdma", command, os.environ, file_actions=output)
-        os.waitpid(child, 0)
+        os.waitpid(os.posix_spawnp("rdma", command, os.environ,
+                                   file_actions=output), 0)
 
 
 for size in SIZES:

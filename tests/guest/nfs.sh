@@ -41,8 +41,8 @@ stop_nfs() {
     if is_server; then
         echo 0 >/proc/fs/nfsd/threads
         exportfs -ua
-        kill $mount_daemon
-        wait $mount_daemon || true
+        kill "$mount_daemon"
+        wait "$mount_daemon" || true
         umount /proc/fs/nfsd
     fi
     unload_modules

@@ -39,8 +39,8 @@ run_fio() {
     expect "READ: .* io=$((disk_bytes >> 20)).0MiB"
 }
 
-# exercise FILE OWNER [SEED]: the client runs fio on FILE. Then the server checks
-# its own copy, and each checks the counts of the QPs that OWNER has there.
+# exercise FILE OWNER [SEED]: the client runs fio on FILE. Then each node checks
+# the counts of OWNER's QPs, and the server its own copy of the data.
 exercise() {
     local seed=${3:-1}
     rdmasim-barrier

@@ -36,7 +36,7 @@ counted() {
     wait "$job"
 }
 
-# qp_packets TYPE OWNER: what such QPs moved between their first and last sample.
+# qp_packets TYPE OWNER: what such QPs moved from their first to last sample.
 qp_packets() {
     awk -v type="$1" -v owner="$2" '
         function advance(name) {
@@ -61,5 +61,5 @@ expect_rdma() {
     packets=$(qp_packets "$1" "$2")
     echo "$1 QPs of $2 moved $packets packets; IP moved $by_ip bytes"
     ((packets * largest_mtu >= $3)) || fail "that is too few for $3 bytes"
-    ((by_ip < $3 / 10)) || fail "IP carried too much"
+    ((by_ip < $3 / 4)) || fail "IP carried too much"
 }

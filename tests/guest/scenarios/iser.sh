@@ -21,7 +21,8 @@ manage_session() {
 if is_server; then
     need_modules ib_isert iscsi_target_mod target_core_file
     add_scsi_target $group
-    echo 0 | tee $group/attrib/{authentication,demo_mode_write_protect} >/dev/null
+    echo 0 >$group/attrib/authentication
+    echo 0 >$group/attrib/demo_mode_write_protect
     echo 1 >$group/attrib/generate_node_acls
     mkdir "$portal"
     echo 1 >"$portal/iser"
@@ -49,7 +50,7 @@ else
     manage_session --logout
     manage_session --op delete
     iscsiadm --killiscsid 0
-    wait $daemon
+    wait "$daemon"
     rdmasim-barrier
 fi
 unload_modules

@@ -8,9 +8,10 @@
 . ./lib.sh
 . ./traffic.sh
 
-tests=(rc_{bw,bi_bw,lat} rc_rdma_{read,write}_{bw,lat} rc_rdma_write_poll_lat)
-# These two check every result.
-atomic_tests=(ver_rc_{compare_swap,fetch_add})
+tests=(
+    rc_{bw,bi_bw,lat} rc_rdma_{read,write}_{bw,lat} rc_rdma_write_poll_lat
+    ver_rc_{compare_swap,fetch_add}
+)
 
 if is_server; then
     qperf &
@@ -20,8 +21,8 @@ if is_server; then
 else
     rdmasim-barrier
     counted capture qperf "$server-rdma" --use_cm 1 --time 1 --timeout 60 \
-        "${tests[@]}" "${atomic_tests[@]}" quit
+        "${tests[@]}" quit
     cat "$output"
-    expect '^ +(bw|latency|msg_rate) += +[1-9]' $((${#tests[@]} + ${#atomic_tests[@]}))
+    expect '^ +(bw|latency|msg_rate) += +[1-9]' ${#tests[@]}
     expect_rdma RC qperf $((4 << 20))
 fi
