@@ -12,6 +12,7 @@
 
 #define MAX_DURATION (3600 * RDMA_SECOND)
 #define MAX_NUMBER   UINT32_MAX
+#define MAX_STATUS   UINT8_MAX /* what a driver gets to see of it */
 #define DEFAULT_SEED 1
 
 typedef enum Option {
@@ -193,7 +194,10 @@ static bool parse_status(Parser *parser, const char *text, GError **error)
     unsigned *status = &parser->fault->status;
     uint64_t number;
 
-    if (rdma_parse_number(text, UINT16_MAX, &number, NULL)) {
+    if (g_ascii_isdigit(*text)) {
+        if (!rdma_parse_number(text, MAX_STATUS, &number, error)) {
+            return false;
+        }
         *status = number;
     } else if (!rdma_value_parse(parser->firmware->statuses, "statuses", text,
                                  status, error)) {
@@ -283,9 +287,11 @@ static char *list_options(unsigned options)
     for (Option option = 0; option < OPTION_COUNT; option++) {
         if (options & 1u << option) {
             rdma_list_add(list, option_names[option]);
+            if (option == OPTION_SET || option == OPTION_IF) {
+                g_string_append(list, "FIELD=");
+            }
         }
     }
-    g_string_replace(list, ".", ".FIELD=", 0);
     return g_string_free(list, false);
 }
 
