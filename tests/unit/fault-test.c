@@ -107,6 +107,7 @@ static void test_errors_name_the_token(void)
         { "fail-command", "'fail-command' needs a command's name" },
         { "fail-command any status=BAD", "'status=BAD': the statuses are OK" },
         { "fail-command any status=OK", "'status=OK': that status means" },
+        { "fail-command any status=0x100", "'status=0x100': expected a num" },
         { "fail-command any nth=0", "'nth=0': counting starts at 1" },
         { "fail-command any nth=-1", "'nth=-1': expected a number" },
         { "fail-command any nth=1 nth=2", "'nth=2': the option is given" },
@@ -291,6 +292,15 @@ static void build(RdmaCall *call, unsigned opcode, const char *fields)
                                   settings, NULL));
 }
 
+static void test_replaced_command(void)
+{
+    g_autoptr(GPtrArray) found =
+        rdma_commands_matching(&toy_firmware, "QUERY_QP", NULL);
+
+    g_assert_cmpuint(found->len, ==, 1);
+    g_assert_nonnull(((const RdmaCommand *)found->pdata[0])->output);
+}
+
 static void test_command_matching(void)
 {
     RdmaCall call;
@@ -346,6 +356,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fault/triggers", test_triggers);
     g_test_add_func("/fault/a-seed-replays", test_a_seed_replays);
     g_test_add_func("/fault/packet-matching", test_packet_matching);
+    g_test_add_func("/fault/replaced-command", test_replaced_command);
     g_test_add_func("/fault/command-matching", test_command_matching);
     g_test_add_func("/fault/fields-by-name", test_fields_by_name);
     status = g_test_run();

@@ -20,8 +20,13 @@ static const RdmaCommand commands[] = {
     { 0 },
 };
 
+static const RdmaCommand replaced[] = {
+    { TOY_QUERY_QP, "QUERY_QP", .output = NULL },
+    { 0 },
+};
+
 const RdmaFirmware toy_firmware = {
-    .tables = (const RdmaCommand *const[]){ commands, NULL },
+    .tables = (const RdmaCommand *const[]){ commands, replaced, NULL },
     .arguments = &toy_arguments_layout,
     .statuses = (const RdmaNamedValue[]){ { "OK", 0 },
                                           { "INTERNAL", TOY_INTERNAL },

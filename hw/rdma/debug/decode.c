@@ -68,7 +68,9 @@ GPtrArray *rdma_commands_matching(const RdmaFirmware *firmware,
 
     for (const RdmaCommand *const *table = firmware->tables; *table; table++) {
         for (const RdmaCommand *row = *table; row->name; row++) {
-            if (rdma_command_matches(pattern, row->name)) {
+            /* An earlier table may have replaced the row. */
+            if (rdma_command_matches(pattern, row->name) &&
+                rdma_command_by_opcode(firmware, row->opcode) == row) {
                 g_ptr_array_add(found, (void *)row);
             }
         }
