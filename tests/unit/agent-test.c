@@ -241,6 +241,11 @@ static void test_mkey(Rig *rig)
     rig_advance(rig, 59 * RDMA_SECOND);
     g_assert_cmpint(ask(end), ==, -1);
     rig_advance(rig, RDMA_SECOND);
+    /* The driver, which needs no key, sees that first. */
+    subnet(IB_METHOD_GET, IB_SMP_PORT_INFO, 0);
+    g_assert_true(
+        ib_port_process_mad(end->port, &(IbMadSource){ 0 }, mad, mad));
+    g_assert_cmpuint(rdma_get(data, ib_port_info.mkey_protection), ==, 0);
     g_assert_cmphex(get_port(end, ib_port_info.mkey), ==, MKEY);
 }
 

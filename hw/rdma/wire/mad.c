@@ -22,15 +22,19 @@ void ib_describe_class(uint8_t *attribute, uint16_t capabilities)
 }
 
 /* A lease lets a new manager in once the one that knew the key is gone. */
+static void expire_lease(RdmaHost *host, IbManagementKey *key)
+{
+    if (key->expiry != RDMA_NEVER && rdma_now(host) >= key->expiry) {
+        key->protection = IB_KEY_READABLE;
+        key->expiry = RDMA_NEVER;
+    }
+}
+
 static bool key_admits(IbMadCall *call, IbManagementKey *key,
                        const uint8_t *mad)
 {
     RdmaHost *host = call->node->config.host;
 
-    if (key->expiry != RDMA_NEVER && rdma_now(host) >= key->expiry) {
-        key->protection = IB_KEY_READABLE;
-        key->expiry = RDMA_NEVER;
-    }
     if (!key->value || rdma_get(mad, ib_mad.mkey) == key->value) {
         key->expiry = RDMA_NEVER;
         return true;
@@ -59,11 +63,13 @@ static bool check_key(IbMadCall *call, const IbMadSource *source,
 {
     IbManagedPort *port = ib_managed(ib_end_port(call->arrival));
     bool smp = is_smp(mad);
+    IbManagementKey *key = smp ? &port->mkey : &port->bkey;
     bool checked = smp ? source->check_mkey
                        : source->check_bkey &&
                              rdma_get(mad, ib_mad.class) == IB_CLASS_BASEBOARD;
 
-    if (!checked || key_admits(call, smp ? &port->mkey : &port->bkey, mad)) {
+    expire_lease(call->node->config.host, key);
+    if (!checked || key_admits(call, key, mad)) {
         return true;
     }
     rdma_report(call->node->config.host, RDMA_REPORT_DROP, RDMA_NO_QP,
