@@ -244,6 +244,22 @@ static void test_ddr_is_lazy(void)
                      resident_bytes("arbel") + 32 * MiB);
 }
 
+/* Drivers make its ring twice as large, for the sake of one spare WQE. */
+static void test_largest_srq(void)
+{
+    g_autoptr(Card) card = card_new("arbel");
+    uint8_t context[mthca_memfree_srq_size] = {};
+    uint32_t srqn = 100;
+    unsigned log_size;
+
+    RUN(&card->hca, QUERY_DEV_LIM);
+    log_size = rdma_get(card->hca.reply, mthca_limits.log_max_srq_size) + 1;
+    rdma_set(context, mthca_memfree_srq.log_size, log_size);
+    RUN(&card->hca, SW2HW_SRQ, .modifier = srqn, MAILBOX(context));
+    RUN(&card->hca, QUERY_SRQ, .modifier = srqn);
+    ASSERT_FIELD(card->hca.reply, mthca_memfree_srq.log_size, log_size);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -253,6 +269,7 @@ int main(int argc, char **argv)
     card_add_test("datagram", test_datagram);
     card_add_test("resize", test_resize);
     card_add_test("command-doorbell", test_command_doorbell);
+    g_test_add_func("/mthca/arbel/largest-srq", test_largest_srq);
     g_test_add_func("/mthca/tavor/ddr-is-lazy", test_ddr_is_lazy);
     return g_test_run();
 }

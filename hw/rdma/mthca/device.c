@@ -290,8 +290,14 @@ static void mthca_describe_qp(RdmaQp *base, json_t *row)
     const MellanoxWorkQueue *send = &mthca_qp_of(base)->send.counts;
     const MellanoxWorkQueue *receive = &mthca_qp_of(base)->receive.counts;
 
-    rdma_describe_ring(row, "sq", send->fetched, send->size);
-    rdma_describe_ring(row, "rq", receive->fetched, receive->size);
+    if (mthca_of_engine(base->engine)->memfree) {
+        rdma_describe_ring(row, "sq", send->fetched, send->size);
+        rdma_describe_ring(row, "rq", receive->fetched, receive->size);
+    } else {
+        /* Tavor is not told the sizes. */
+        json_object_set_new(row, "sq", json_sprintf("%u/?", send->fetched));
+        json_object_set_new(row, "rq", json_sprintf("%u/?", receive->fetched));
+    }
 }
 
 static void mthca_class_init(ObjectClass *object_class, void *data)

@@ -6,6 +6,9 @@
 #include "qemu/osdep.h"
 #include "hw/rdma/mthca/mthca.h"
 
+/* Drivers add a spare WQE to what is advertised, and round up. */
+#define MAX_SIZE (2 * MTHCA_MAX_WQ_SIZE)
+
 static void add_srq(Mthca *mthca, RdmaCall *call, const MthcaSrq *draft)
 {
     MellanoxHca *hca = &mthca->hca;
@@ -21,7 +24,7 @@ static void add_srq(Mthca *mthca, RdmaCall *call, const MthcaSrq *draft)
         !mellanox_check_range(hca, call, "the UAR", draft->uar, 0,
                               MTHCA_UARS - 1) ||
         !mellanox_check_range(hca, call, "the size", draft->queue.counts.size,
-                              1, MTHCA_MAX_WQ_SIZE) ||
+                              1, MAX_SIZE) ||
         !mellanox_check_range(hca, call, "the stride",
                               draft->queue.counts.stride, mthca_control_size,
                               MTHCA_MAX_STRIDE)) {
