@@ -8,6 +8,7 @@
 #include "libqmp.h"
 #include "mlx4-driver.h"
 #include "qapi/error.h"
+#include "qemu/bswap.h"
 #include "qemu/sockets.h"
 #include "qobject/qdict.h"
 #include "qobject/qlist.h"
@@ -368,6 +369,48 @@ static void test_unplug_with_work_pending(void)
     WAIT_FOR(read(control, &byte, 1) == 0);
 }
 
+static int64_t counter(const char *name)
+{
+    for (unsigned index = 0;; index++) {
+        QDict *row = row_of("counters", index);
+
+        if (g_str_equal(qdict_get_str(row, "counter"), name)) {
+            return qdict_get_int(row, "value");
+        }
+    }
+}
+
+static void send_frame(int cable, uint32_t size)
+{
+    size_t total = sizeof(size) + size;
+    g_autofree uint8_t *record = g_malloc0(total);
+
+    stl_be_p(record, size);
+    g_assert_cmpint(qemu_write_full(cable, record, total), ==, total);
+}
+
+static void test_ethernet_counters(void)
+{
+    g_autofree char *backend = NULL;
+    g_autoptr(Driver) driver = NULL;
+    int cable[2];
+
+    g_assert_no_errno(socketpair(AF_UNIX, SOCK_STREAM, 0, cable));
+    backend = g_strdup_printf("-netdev socket,id=n,fd=%d", cable[1]);
+    machine_add_options(backend);
+    driver = start(",netdev=n");
+    RUN(&driver->hca, INIT_PORT, .modifier = 1);
+    WAIT_FOR(row_says("ports", "state", "ACTIVE"));
+    send_frame(cable[0], 20000);
+    send_frame(cable[0], 100);
+    WAIT_FOR(counter("port1.received_packets") == 1);
+    g_assert_cmpint(counter("port1.receive_errors"), ==, 1);
+    machine_expect(&driver->hca.machine,
+                   "a frame of 20000 bytes from netdev 'n' was dropped");
+    close(cable[0]);
+    close(cable[1]);
+}
+
 int main(int argc, char **argv)
 {
     g_autofree char *folder = g_dir_make_tmp("rdmasim-debug-XXXXXX", NULL);
@@ -394,6 +437,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fault/link-down-for-a-while", test_link_down_for_a_while);
     g_test_add_func("/inspect/shows-the-wait", test_inspect_shows_the_wait);
     g_test_add_func("/inspect/pages", test_tables_come_in_pages);
+    g_test_add_func("/inspect/ethernet-counters", test_ethernet_counters);
     g_test_add_func("/control/strict", test_strict);
     g_test_add_func("/control/unplug-with-work-pending",
                     test_unplug_with_work_pending);

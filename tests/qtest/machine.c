@@ -40,6 +40,13 @@ static char *new_file(off_t size)
     return path;
 }
 
+static const char *added_options;
+
+void machine_add_options(const char *options)
+{
+    added_options = options;
+}
+
 void machine_start(Machine *machine, const char *device)
 {
     /* No instruction runs, so a blank BIOS will do. */
@@ -50,11 +57,13 @@ void machine_start(Machine *machine, const char *device)
     *machine = (Machine){ .next_free = FIRST_FREE, .log_path = new_file(0) };
     quoted_log = g_shell_quote(machine->log_path);
     qtest_add_abrt_handler(show_log, machine);
-    machine->qts = qtest_initf("-machine pc -nodefaults -m %u -bios %s "
-                               "-global apic-common.vapic=off -d guest_errors "
-                               "-device %s,id=%s,addr=%u 2>%s",
-                               MEMORY_MIB, quoted_bios, device,
-                               MACHINE_DEVICE_ID, MACHINE_SLOT, quoted_log);
+    machine->qts =
+        qtest_initf("-machine pc -nodefaults -m %u -bios %s "
+                    "-global apic-common.vapic=off -d guest_errors "
+                    "-device %s,id=%s,addr=%u %s 2>%s",
+                    MEMORY_MIB, quoted_bios, device, MACHINE_DEVICE_ID,
+                    MACHINE_SLOT, added_options ?: "", quoted_log);
+    added_options = NULL;
     unlink(bios);
     machine->bus = qpci_new_pc(machine->qts, NULL);
     machine->device =

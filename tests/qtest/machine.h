@@ -24,6 +24,8 @@ typedef struct Machine {
     size_t log_seen;
 } Machine;
 
+/* For QEMU's command line, at the next start only. */
+void machine_add_options(const char *options);
 /* @device is the value of -device. The function is enabled, as bus master. */
 void machine_start(Machine *machine, const char *device);
 /* Fails if the checker has reported something that was not expected. */

@@ -111,6 +111,10 @@ static void receive(RdmaLinkClient *client, const uint8_t *data, size_t size)
     }
     if (size < rdma_ethernet_size) {
         port->statistics.runts++;
+        rdma_report(&port->adapter->host, RDMA_REPORT_DROP, RDMA_NO_QP,
+                    "a frame of %zu bytes was dropped at port %u: it is "
+                    "shorter than its header",
+                    size, port->number);
         return;
     }
     if (!fits(port, port->statistics.received, data, size)) {

@@ -233,10 +233,15 @@ static void add_counter(json_t *rows, const char *group, const char *name,
                                           name, "value", NUMBER(value)));
 }
 
-static void list_port_counters(const IbPort *port, json_t *rows)
+static void list_port_counters(RdmaAdapter *adapter, unsigned number,
+                               json_t *rows)
 {
+    const IbPort *port = ib_node_port(adapter->node, number);
     g_autofree char *group = g_strdup_printf("port%u", port->number);
-    const RdmaLinkCounters *link = port->link->counters;
+    const RdmaLinkCounters *link =
+        rdma_adapter_port_type(adapter, number) == RDMA_LINK_ETHERNET
+            ? adapter->ethernet_links[number - 1]->counters
+            : port->link->counters;
 
 #define ADD(owner, name) add_counter(rows, group, #name, (owner)->name)
     ADD(link, sent_packets);
@@ -262,7 +267,7 @@ static void list_counters(RdmaAdapter *adapter, json_t *rows)
                     adapter->debug.reasons.totals[kind]);
     }
     for (unsigned i = 0; i < adapter->port_count; i++) {
-        list_port_counters(ib_node_port(adapter->node, i + 1), rows);
+        list_port_counters(adapter, i + 1, rows);
     }
 }
 

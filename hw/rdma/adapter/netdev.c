@@ -94,6 +94,11 @@ static ssize_t receive(NetClientState *queue, const uint8_t *data, size_t size)
     }
     if (size > RDMA_LINK_MAX_PACKET || size < rdma_ethernet_size) {
         netdev->counters.receive_errors++;
+        rdma_report(netdev->task.host, RDMA_REPORT_DROP, RDMA_NO_QP,
+                    "a frame of %zu bytes from netdev '%s' was dropped: a port "
+                    "takes %u to %u",
+                    size, queue->peer ? queue->peer->name : "",
+                    (unsigned)rdma_ethernet_size, RDMA_LINK_MAX_PACKET);
         /* Zero would ask the backend to try again. */
         return MAX(size, 1);
     }
