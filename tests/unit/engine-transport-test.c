@@ -352,6 +352,23 @@ static void test_multicast(void)
     }
 }
 
+static void test_oversized_mad(void)
+{
+    g_auto(Pair) pair = pair_started(RDMA_QP_UD);
+    RigQp *gsi = rig_qp_new(pair.b->node, RDMA_QP_GSI, NULL);
+    RdmaSendRequest send = pair_send(&pair, 0);
+
+    rig_qp_start(gsi, &pair.to_a);
+    post_receive(&gsi->receives, 9, ib_grh_size + IB_MAD_SIZE);
+    send.datagram.qpn = 1;
+    send.datagram.qkey = IB_QKEY_GSI;
+    pair.a->qp.attributes.qkey = IB_QKEY_GSI;
+    pair_post(&pair, send, IB_MAD_SIZE + 1);
+    expect_empty(&gsi->receive_cq);
+    pair_post(&pair, send, IB_MAD_SIZE);
+    rig_expect(&gsi->receive_cq, 9, RDMA_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -374,5 +391,6 @@ int main(int argc, char **argv)
     g_test_add_func("/ud/qkey", test_qkey);
     g_test_add_func("/ud/send-queue-error", test_send_queue_error);
     g_test_add_func("/ud/multicast", test_multicast);
+    g_test_add_func("/ud/oversized-mad", test_oversized_mad);
     return g_test_run();
 }

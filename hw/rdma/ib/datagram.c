@@ -167,6 +167,13 @@ static bool take_request(IbQp *ib, const IbPacket *packet)
                 own_qkey(qp));
         return false;
     }
+    /* A length error would let any peer end the port's management. */
+    if (qp->type != RDMA_QP_UD && headers->payload_size > IB_MAD_SIZE) {
+        ib_drop(qp, "a datagram from %s was dropped: %u bytes are no MAD",
+                ib_sender_text(ib->endport, headers).text,
+                headers->payload_size);
+        return false;
+    }
     if (!rdma_receive_hold(qp, qp->srq)) {
         port->vl15_dropped += qp->type == RDMA_QP_SMI;
         qp->engine->counters.datagrams_without_receive++;
