@@ -297,6 +297,26 @@ static void test_xrc(void)
     rdma_srq_remove(&srq.srq);
 }
 
+static void test_xrc_overrun(void)
+{
+    g_auto(Pair) pair = pair_started(RDMA_QP_XRC);
+    RigNode *node = pair.b->node;
+    RigCq *cq = &rig_qp_new(node, RDMA_QP_RC, NULL)->send_cq;
+    RigSrq srq = { .srq = { .number = 5, .pd = RIG_PD, .cq = &cq->cq } };
+
+    cq->cq.capacity = 1;
+    rdma_srq_add(&node->engine, &srq.srq);
+    for (unsigned tag = 0; tag < 3; tag++) {
+        post_receive(&srq.receives, tag, 8);
+        pair_post(&pair, (RdmaSendRequest){ .srqn = 5 }, 8);
+    }
+    g_assert_cmpuint(node->events[RDMA_EVENT_SRQ_ERROR], ==, 1);
+    g_assert_cmpuint(pair.b->qp.state, ==, RDMA_QP_ERROR);
+    g_assert_cmpuint(pair.a->send_cq.entries.length, ==, 2);
+    rdma_srq_remove(&srq.srq);
+    g_queue_clear_full(&srq.receives, g_free);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -313,5 +333,6 @@ int main(int argc, char **argv)
     g_test_add_func("/cq/moderation", test_moderation);
     g_test_add_func("/srq/limit-and-removal", test_srq);
     g_test_add_func("/srq/xrc", test_xrc);
+    g_test_add_func("/srq/xrc-overrun", test_xrc_overrun);
     return g_test_run();
 }

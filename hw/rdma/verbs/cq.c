@@ -85,12 +85,22 @@ static void fail_if_cq_failed(void *number, void *value, void *unused)
     }
 }
 
+static void fail_srq_if_cq_failed(void *number, void *value, void *unused)
+{
+    RdmaSrq *srq = value;
+
+    if (srq->cq && srq->cq->failed) {
+        rdma_srq_mark_failed(srq);
+    }
+}
+
 /* A task, because a CQ fails in the middle of some QP's work. */
 void rdma_cq_fail_users(RdmaTask *task)
 {
     RdmaEngine *engine = RDMA_CONTAINER(task, RdmaEngine, cq_failure_task);
 
     g_hash_table_foreach(engine->qps, fail_if_cq_failed, NULL);
+    g_hash_table_foreach(engine->srqs, fail_srq_if_cq_failed, NULL);
 }
 
 void rdma_cq_fail(RdmaCq *cq, RdmaEvent event)

@@ -42,6 +42,10 @@ RdmaKey *rdma_key_find(RdmaEngine *engine, uint32_t value);
 void rdma_cq_push(RdmaCq *cq, const RdmaCompletion *completion);
 void rdma_cq_fail_users(RdmaTask *task);
 
+/* srq.c */
+/* Leaves its QPs to fail at their next receive. */
+void rdma_srq_mark_failed(RdmaSrq *srq);
+
 /* qp.c */
 void rdma_qp_enter(RdmaQp *qp, RdmaQpState state);
 void rdma_qp_check_drained(RdmaQp *qp);

@@ -54,11 +54,16 @@ void rdma_srq_remove(RdmaSrq *srq)
     g_hash_table_remove(engine->srqs, GUINT_TO_POINTER(srq->number));
 }
 
-void rdma_srq_fail(RdmaSrq *srq)
+void rdma_srq_mark_failed(RdmaSrq *srq)
 {
     if (!srq->failed) {
         srq->failed = true;
         rdma_engine_raise(srq->engine, RDMA_EVENT_SRQ_ERROR, srq->number);
     }
+}
+
+void rdma_srq_fail(RdmaSrq *srq)
+{
+    rdma_srq_mark_failed(srq);
     g_hash_table_foreach(srq->engine->qps, fail_user, srq);
 }

@@ -118,7 +118,7 @@ void rdma_cq_add(RdmaEngine *engine, RdmaCq *cq);
 void rdma_cq_remove(RdmaCq *cq);
 /* Notifies at once if a matching entry lies at or past @consumed. */
 void rdma_cq_arm(RdmaCq *cq, RdmaArm arm, uint32_t consumed);
-/* Raises @event, then RDMA_EVENT_QP_FATAL on each of its QPs. */
+/* Raises @event, then fails each QP and XRC SRQ that completes on it. */
 void rdma_cq_fail(RdmaCq *cq, RdmaEvent event);
 
 /* Shared receive queues */
