@@ -3,6 +3,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
+#include "hw/rdma/transport.h"
 #include "rig-pair.h"
 
 #define OTHER_KEY  0x2200
@@ -317,6 +318,31 @@ static void test_xrc_overrun(void)
     g_queue_clear_full(&srq.receives, g_free);
 }
 
+static void test_requests_are_bounded(void)
+{
+    g_auto(Pair) pair = pair_started(RDMA_QP_RC);
+    RdmaSendRequest write = { .opcode = RDMA_OP_WRITE, .flags = RDMA_SIGNALED };
+    RdmaQpAttributes nowhere = pair.to_b;
+
+    nowhere.remote_qpn++;
+    nowhere.ack_timeout = 0;
+    for (unsigned held = 0; held < RDMA_MAX_OUTSTANDING_IN_ALL;) {
+        RigQp *stuck = rig_qp_new(pair.a->node, RDMA_QP_RC, NULL);
+
+        rig_qp_start(stuck, &nowhere);
+        for (unsigned i = 0; i < RDMA_MAX_OUTSTANDING; i++, held++) {
+            rig_post_send(stuck, &write);
+        }
+        rig_run(pair.rig, SETTLE);
+    }
+    rig_post_send(pair.a, &write);
+    rig_post_send(pair.a, &write);
+    g_assert_cmpuint(rdma_qp_status(&pair.a->qp).outstanding, ==, 1);
+    rig_run(pair.rig, SETTLE);
+    rig_expect(&pair.a->send_cq, 0, RDMA_SUCCESS);
+    rig_expect(&pair.a->send_cq, 0, RDMA_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -334,5 +360,6 @@ int main(int argc, char **argv)
     g_test_add_func("/srq/limit-and-removal", test_srq);
     g_test_add_func("/srq/xrc", test_xrc);
     g_test_add_func("/srq/xrc-overrun", test_xrc_overrun);
+    g_test_add_func("/qp/requests-are-bounded", test_requests_are_bounded);
     return g_test_run();
 }

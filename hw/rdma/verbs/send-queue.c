@@ -107,10 +107,12 @@ static void validate(RdmaQp *qp, RdmaSend *send)
 RdmaSend *rdma_send_fetch(RdmaQp *qp)
 {
     RdmaQpQueues *queues = qp->queues;
+    unsigned most = qp->engine->outstanding < RDMA_MAX_OUTSTANDING_IN_ALL
+                        ? RDMA_MAX_OUTSTANDING
+                        : 1;
     RdmaSend *send;
 
-    if (qp->state != RDMA_QP_RTS ||
-        queues->outstanding >= RDMA_MAX_OUTSTANDING) {
+    if (qp->state != RDMA_QP_RTS || queues->outstanding >= most) {
         return NULL;
     }
     send = take_from_ring(qp);
@@ -123,6 +125,7 @@ RdmaSend *rdma_send_fetch(RdmaQp *qp)
     *(queues->oldest ? &queues->newest->next : &queues->oldest) = send;
     queues->newest = send;
     queues->outstanding++;
+    qp->engine->outstanding++;
     return send;
 }
 
@@ -132,6 +135,7 @@ static RdmaSend *take_oldest(RdmaQp *qp)
 
     qp->queues->oldest = send->next;
     qp->queues->outstanding--;
+    qp->engine->outstanding--;
     return send;
 }
 

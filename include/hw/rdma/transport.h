@@ -12,6 +12,8 @@
 /* Send requests that one QP has under way at once; the rest wait in its ring.
  */
 #define RDMA_MAX_OUTSTANDING 256
+/* While all QPs together have this many, each gets one at a time. */
+#define RDMA_MAX_OUTSTANDING_IN_ALL (256 * RDMA_MAX_OUTSTANDING)
 
 /* What a packet or a request costs of a budget, besides its bytes. */
 #define RDMA_WORK_COST 256

@@ -358,6 +358,7 @@ struct RdmaEngine {
     RdmaTask cq_failure_task;
     GQueue ready;
     GQueue blocked;
+    unsigned outstanding; /* the send requests of all QPs */
 };
 
 /* Its public members are set first. A transport must follow before any QP. */
