@@ -174,9 +174,9 @@ static void test_windows(void)
 
     g_assert_true(rdma_key_add(&pair.b->node->engine, &window));
     change_key(&pair, RDMA_OP_BIND, change, RDMA_SUCCESS);
-    g_assert_cmpuint(pair.b->node->key.window_count, ==, 1);
+    g_assert_cmpuint(pair.b->node->key.windows.length, ==, 1);
     use_and_invalidate(&pair, 0, change.key);
-    g_assert_cmpuint(pair.b->node->key.window_count, ==, 0);
+    g_assert_cmpuint(pair.b->node->key.windows.length, ==, 0);
 }
 
 static void test_window_stays_inside_region(void)
@@ -343,6 +343,31 @@ static void test_requests_are_bounded(void)
     rig_expect(&pair.a->send_cq, 0, RDMA_SUCCESS);
 }
 
+static void test_region_removal(void)
+{
+    RdmaKey windows[2];
+    g_auto(Pair) pair = pair_started(RDMA_QP_RC);
+    RigNode *node = pair.b->node;
+
+    for (unsigned i = 0; i < G_N_ELEMENTS(windows); i++) {
+        windows[i] = (RdmaKey){ .value = OTHER_KEY << i,
+                                .kind = RDMA_KEY_WINDOW,
+                                .pd = RIG_PD };
+        g_assert_true(rdma_key_add(&node->engine, &windows[i]));
+        change_key(&pair, RDMA_OP_BIND,
+                   (RdmaKeyChange){ .key = windows[i].value,
+                                    .start = RIG_START,
+                                    .length = 8,
+                                    .region_key = RIG_KEY },
+                   RDMA_SUCCESS);
+    }
+    rdma_key_remove(&node->engine, &node->key);
+    for (unsigned i = 0; i < G_N_ELEMENTS(windows); i++) {
+        g_assert_true(windows[i].free);
+        g_assert_null(windows[i].region);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -361,5 +386,6 @@ int main(int argc, char **argv)
     g_test_add_func("/srq/xrc", test_xrc);
     g_test_add_func("/srq/xrc-overrun", test_xrc_overrun);
     g_test_add_func("/qp/requests-are-bounded", test_requests_are_bounded);
+    g_test_add_func("/keys/region-removal", test_region_removal);
     return g_test_run();
 }

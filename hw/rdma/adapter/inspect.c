@@ -201,7 +201,7 @@ static json_t *describe_key(RdmaAdapter *adapter, void *object)
     return json_pack("{so ss so so so sb si so?}", "key", HEX(key->value),
                      "kind", kinds[key->kind], "pd", HEX(key->pd), "start",
                      HEX(key->start), "length", HEX(key->length), "valid",
-                     !key->free, "windows", key->window_count, "access",
+                     !key->free, "windows", key->windows.length, "access",
                      rdma_json_flags(rights, key->access));
 }
 

@@ -53,7 +53,7 @@ static void describe(const Mlx4Key *key, uint8_t *mpt)
     rdma_set(mpt, mlx4_mpt.start, base->start);
     rdma_set(mpt, mlx4_mpt.length, base->length);
     rdma_set(mpt, mlx4_mpt.page_shift, base->buffer.page_shift);
-    rdma_set(mpt, mlx4_mpt.window_count, base->window_count);
+    rdma_set(mpt, mlx4_mpt.window_count, base->windows.length);
     rdma_set(mpt, mlx4_mpt.region_key, base->region ? base->region->value : 0);
     rdma_set(mpt, mlx4_mpt.qpn, base->qpn);
     mellanox_key_describe_rights(base, mpt);
@@ -99,10 +99,10 @@ static void hw2sw_mpt(RdmaAdapter *adapter, RdmaCall *call)
     if (!key) {
         return;
     }
-    if (key->base.window_count) {
+    if (key->base.windows.length) {
         rdma_call_refuse(adapter, call, MELLANOX_REG_BOUND,
                          "region 0x%x has %u windows bound to it",
-                         key->base.value, key->base.window_count);
+                         key->base.value, key->base.windows.length);
         return;
     }
     describe(key, call->output);

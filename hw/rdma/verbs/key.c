@@ -23,7 +23,8 @@ bool rdma_key_add(RdmaEngine *engine, RdmaKey *key)
     if (rdma_key_find(engine, key->value)) {
         return false;
     }
-    key->window_count = 0;
+    g_queue_init(&key->windows);
+    key->binding = (GList){ .data = key };
     key->region = NULL;
     rdma_buffer_activate(engine, &key->buffer);
     g_hash_table_insert(engine->keys, key_index(engine, key->value), key);
@@ -33,7 +34,7 @@ bool rdma_key_add(RdmaEngine *engine, RdmaKey *key)
 static void make_free(RdmaKey *key)
 {
     if (key->region) {
-        key->region->window_count--;
+        g_queue_unlink(&key->region->windows, &key->binding);
         key->region = NULL;
     }
     key->free = true;
@@ -41,20 +42,13 @@ static void make_free(RdmaKey *key)
 
 void rdma_key_remove(RdmaEngine *engine, RdmaKey *key)
 {
-    GHashTableIter keys;
-    RdmaKey *window;
-
     if (key->region) {
         make_free(key);
     }
-    g_hash_table_remove(engine->keys, key_index(engine, key->value));
-    g_hash_table_iter_init(&keys, engine->keys);
-    while (key->window_count &&
-           g_hash_table_iter_next(&keys, NULL, (void **)&window)) {
-        if (window->region == key) {
-            make_free(window);
-        }
+    while (key->windows.head) {
+        make_free(key->windows.head->data);
     }
+    g_hash_table_remove(engine->keys, key_index(engine, key->value));
 }
 
 /* Each of the next functions returns NULL, or what stands in the way. */
@@ -78,7 +72,7 @@ static const char *invalidate(RdmaQp *qp, RdmaKey *key, uint32_t value)
     if (key->value != value) {
         return "its tag is out of date";
     }
-    if (key->window_count) {
+    if (key->windows.length) {
         return "windows are bound to it";
     }
     if (key->binds_to_qp && key->qpn != qp->number) {
@@ -182,7 +176,7 @@ static const char *bind_window(RdmaQp *qp, RdmaKey *key,
     key->region = region;
     key->region_start = change->start;
     key->qpn = qp->number;
-    region->window_count++;
+    g_queue_push_tail_link(&region->windows, &key->binding);
     return NULL;
 }
 

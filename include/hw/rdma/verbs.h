@@ -71,16 +71,16 @@ struct RdmaKey {
     bool binds_to_qp;  /* a window of type 2 */
 
     /* private, readable */
-    unsigned window_count; /* bound to this region */
-    RdmaKey *region;       /* of a bound window */
+    GQueue windows;  /* bound to this region */
+    GList binding;   /* in its region's windows */
+    RdmaKey *region; /* of a bound window */
     uint64_t region_start;
     uint32_t qpn; /* of a bound window of type 2 */
 };
 
 /* Activates the buffer. False if the key's index is taken. */
 bool rdma_key_add(RdmaEngine *engine, RdmaKey *key);
-/* A front end should refuse while window_count is not 0; if not, they unbind.
- */
+/* A front end should refuse while windows are bound; if not, they unbind. */
 void rdma_key_remove(RdmaEngine *engine, RdmaKey *key);
 
 /* Completion queues */
