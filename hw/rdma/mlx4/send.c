@@ -105,18 +105,12 @@ static bool take_connected(MellanoxWqe *wqe)
 
 static bool take_datagram(Mlx4 *mlx4, MellanoxWqe *wqe, const uint8_t *control)
 {
-    unsigned port = wqe->qp->attributes.path.port;
-    const RdmaPath *path = &wqe->request->datagram.path;
     const uint8_t *segment = wqe->next;
 
-    if (!mellanox_wqe_take_datagram(wqe)) {
+    if (!mellanox_wqe_take_datagram(wqe) ||
+        (rdma_get(mlx4->state.parameters, mlx4_hca.address_port_check) &&
+         !mellanox_wqe_check_port(wqe))) {
         return false;
-    }
-    if (path->port != port &&
-        rdma_get(mlx4->state.parameters, mlx4_hca.address_port_check)) {
-        return mellanox_wqe_reject(
-            wqe, "has an address for port %u, but the QP is on port %u",
-            path->port, port);
     }
     mlx4_add_roce_datagram(wqe, segment);
     wqe->request->offloads = (RdmaOffloads){
