@@ -183,7 +183,10 @@ static void test_empty_pointer(void)
     g_autoptr(Driver) driver = mlx4_new("");
     Queue a, b;
 
-    mlx4_create_pair(driver, &a, &b, MELLANOX_SERVICE_RC);
+    describe_pair(driver, &a, &b);
+    /* The adapter's own limit holds whatever the context says. */
+    rdma_set(a.context, QPC(log_max_message), 31);
+    mlx4_connect(driver, &a, &b);
     mlx4_post_send(driver, &a, mlx4_send_wqe(driver, 0, 0));
     mlx4_expect_error(driver, &driver->send_cq, &a, MELLANOX_LOCAL_LENGTH_ERR,
                       0);

@@ -69,6 +69,8 @@ static RdmaQpAttributes attributes_of(const RdmaQp *qp, const uint8_t *context)
     };
 
     mellanox_qp_parse(context, &attributes);
+    attributes.max_message =
+        MIN(attributes.max_message, BIT(MLX4_LOG_MAX_MESSAGE));
     rdma_get_bytes(context, QPC(dgid), &attributes.path.dgid);
     return attributes;
 }
