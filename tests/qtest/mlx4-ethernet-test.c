@@ -302,6 +302,35 @@ static void test_rule_bounds(void)
     REFUSED(BAD_INDEX, hca, FLOW_STEERING_DETACH, .in_param = 0);
 }
 
+static void test_roce_refusals(void)
+{
+    static const struct {
+        const char *properties;
+        unsigned mode;
+        uint32_t optional;
+        unsigned status;
+    } cases[] = {
+        { ",link=eth", MLX4_ROCE_MODE_V2, 0, MELLANOX_OK },
+        { ",link=eth,model=cx3", 0, 0, MELLANOX_OK },
+        { ",link=eth,model=cx3", MLX4_ROCE_MODE_V2, 0, MELLANOX_BAD_PARAM },
+        { ",link=eth,caps-off=roce", 0, 0, MELLANOX_BAD_PARAM },
+        { ",link=eth", 0, 1 << MELLANOX_SET_ALTERNATE_PATH,
+          MELLANOX_BAD_PARAM },
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        g_autoptr(Driver) driver = mlx4_new(cases[i].properties);
+        Queue qp;
+
+        mlx4_describe_qp(driver, &qp, MELLANOX_SERVICE_RC);
+        mlx4_modify_qp(driver, &qp, MELLANOX_RST2INIT_QP);
+        rdma_set(qp.context, QPC(roce_mode), cases[i].mode);
+        rdma_set(qp.context, QPC(optional_parameters), cases[i].optional);
+        g_assert_cmphex(mlx4_modify_qp(driver, &qp, MELLANOX_INIT2RTR_QP), ==,
+                        cases[i].status);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -312,5 +341,6 @@ int main(int argc, char **argv)
     g_test_add_func("/mlx4/ethernet/rss", test_rss);
     g_test_add_func("/mlx4/ethernet/bad-settings", test_bad_settings);
     g_test_add_func("/mlx4/ethernet/rule-bounds", test_rule_bounds);
+    g_test_add_func("/mlx4/ethernet/roce-refusals", test_roce_refusals);
     return g_test_run();
 }

@@ -220,23 +220,46 @@ static Mlx4Qp *require_qp(RdmaAdapter *adapter, RdmaCall *call)
                             mellanox_number(call));
 }
 
+/* Drivers give no alternate path on Ethernet: it has no migration. */
+static bool check_roce(Mlx4 *mlx4, RdmaCall *call, const RdmaQp *qp,
+                       const uint8_t *context, bool alternate)
+{
+    RdmaAdapter *adapter = &mlx4->hca.adapter;
+
+    if (qp->type == RDMA_QP_RAW_PACKET ||
+        rdma_adapter_port_type(adapter, port_of(qp, context)) !=
+            RDMA_LINK_ETHERNET) {
+        return true;
+    }
+    if (alternate) {
+        rdma_call_refuse(adapter, call, MELLANOX_BAD_PARAM,
+                         "an Ethernet port takes no alternate path");
+        return false;
+    }
+    return rdma_get(context, QPC(roce_mode)) == MLX4_ROCE_MODE_V2
+               ? mlx4_check_capability(mlx4, call, MLX4_CAP_ROCE_V2, "RoCE v2")
+               : mlx4_check_capability(mlx4, call, MLX4_CAP_ROCE, "RoCE");
+}
+
 static void modify_qp(RdmaAdapter *adapter, RdmaCall *call)
 {
     MellanoxHca *hca = mellanox_hca(adapter);
     Mlx4Qp *qp = require_qp(adapter, call);
     uint8_t context[mlx4_qp_context_size];
     uint32_t optional = rdma_get(call->input, QPC(optional_parameters));
+    bool alternate = optional & BIT(MELLANOX_SET_ALTERNATE_PATH);
     RdmaQpState state;
 
-    if (!qp ||
-        (optional & BIT(MELLANOX_SET_ALTERNATE_PATH) &&
-         !mlx4_check_capability(mlx4_of(adapter), call, MLX4_CAP_PATH_MIGRATION,
-                                "path migration"))) {
+    if (!qp || (alternate && !mlx4_check_capability(mlx4_of(adapter), call,
+                                                    MLX4_CAP_PATH_MIGRATION,
+                                                    "path migration"))) {
         return;
     }
     memcpy(context, qp->context, sizeof(context));
     if (mellanox_merge_transition(hca, call, &qp->base, parameters, optional,
-                                  context, &state)) {
+                                  context, &state) &&
+        (state == RDMA_QP_INIT ||
+         check_roce(mlx4_of(adapter), call, &qp->base, context, alternate))) {
         enter_state(mlx4_of(adapter), call, qp, state, context);
     }
 }
