@@ -16,7 +16,10 @@ test_check_selects() {
     expect 0 check --scenarios own --list --device rxe --repeat 2
     printf 'rxe %s\n' plain.1 plain.2 | cmp - out
     expect 0 check --scenarios own --list --all
-    has out "mlx4-sim/cx2/ib slow" "mlx4-sim/cx3/ib infiniband"
+    has out "mlx4-sim/cx3pro/eth slow" "mlx4-sim/cx3/ib infiniband"
+    lacks out "mlx4-sim/cx2/ib slow"
+    expect 0 check --scenarios own --list --all --device mlx4-sim
+    has out "mlx4-sim/cx2/ib slow"
     expect 0 check --scenarios own --list --only 'S*,plain'
     printf 'mlx4-sim/cx3pro/ib %s\n' plain slow | cmp - out
 

@@ -190,16 +190,34 @@ static bool add_trial(Check *check, const Scenario *scenario, int round,
     return true;
 }
 
-/* A bare --all spares a twin model all but the core scenarios. */
+static bool needs_each_model(const Scenario *scenario, const char *model)
+{
+    const char *const *needs = (const char *const *)scenario->needs;
+
+    return needs &&
+           (g_strv_contains(needs, "models") || g_strv_contains(needs, model));
+}
+
+/*
+ * A bare --all spares a twin model all but the core scenarios, and runs the
+ * slow ones on an adapter's first model unless they ask for the others.
+ */
 static bool is_spared(const Check *check, const Scenario *scenario, GStrv specs)
 {
     g_autoptr(Device) device = NULL;
+    const char *model;
 
-    if (!check->all || check->options.devices || check->only || scenario->is_core) {
+    if (!check->all || check->options.devices || check->only ||
+        scenario->is_core) {
         return false;
     }
     device = device_new(specs[0]);
-    return g_strv_contains(device->adapter->twins, device_property(device, "model") ?: "");
+    model = device_property(device, "model");
+    if (!model || g_str_equal(model, device->adapter->models[0])) {
+        return false;
+    }
+    return g_strv_contains(device->adapter->twins, model) ||
+           (scenario->is_full && !needs_each_model(scenario, model));
 }
 
 static bool add_target(Check *check, GStrv specs, GError **error)

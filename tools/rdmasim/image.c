@@ -36,7 +36,7 @@ static bool is_current(const char *output, const Recipe *recipe)
 {
     g_auto(GStrv) lines = path_read_lines(output, RECIPE_FILE);
 
-    return lines && g_strv_contains((const char **)lines, recipe->text) &&
+    return lines && g_strcmp0(lines[0], recipe->text) == 0 &&
            path_has(output, "root.img") && path_has(output, "kernel/vmlinuz");
 }
 
