@@ -7,6 +7,10 @@
 #include "fabric-rig.h"
 #include "hw/rdma/fabric/protocol.h"
 
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
 #define GROUP (IB_LID_MULTICAST + 3)
 
 static void test_routes(Rig *rig)
@@ -258,6 +262,50 @@ static void test_idle(Rig *rig)
                     RDMA_NEVER);
 }
 
+typedef struct Watcher {
+    RdmaWatch watch;
+    struct Watcher *other;
+    int replacement;
+    unsigned calls;
+} Watcher;
+
+/* Gives the other's descriptor number to a socket on which nothing happens. */
+static void replace_other(RdmaWatch *watch, uint32_t events)
+{
+    Watcher *watcher = RDMA_CONTAINER(watch, Watcher, watch);
+    RdmaWatch *other = &watcher->other->watch;
+
+    watcher->calls++;
+    rdma_watch_stop(other);
+    g_assert_no_errno(dup2(watcher->replacement, other->fd));
+    g_assert_true(rdma_watch_start(other, watch->host, other->fd, EPOLLIN,
+                                   replace_other));
+}
+
+/* Or a peer that comes back would be taken for the one that has hung up. */
+static void test_reused_descriptor(Rig *rig)
+{
+    RdmaHost *host = &rig->port_side.host;
+    Watcher watchers[2];
+    int quiet[2];
+
+    g_assert_no_errno(socketpair(AF_UNIX, SOCK_STREAM, 0, quiet));
+    for (unsigned i = 0; i < 2; i++) {
+        watchers[i] =
+            (Watcher){ .other = &watchers[!i], .replacement = quiet[0] };
+        g_assert_true(rdma_watch_start(&watchers[i].watch, host, eventfd(1, 0),
+                                       EPOLLIN, replace_other));
+    }
+    rdma_host_wait(host, false);
+    rdma_host_dispatch(host);
+    g_assert_cmpuint(watchers[0].calls + watchers[1].calls, ==, 1);
+    for (unsigned i = 0; i < 2; i++) {
+        rdma_watch_stop(&watchers[i].watch);
+        close(watchers[i].watch.fd);
+        close(quiet[i]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -269,6 +317,7 @@ int main(int argc, char **argv)
     rig_add_test("/port/ring-kept-full", test_ring_kept_full);
     rig_add_test("/port/silent-switch", test_silent_switch);
     rig_add_test("/port/peer-death", test_peer_death);
+    rig_add_test("/port/reused-descriptor", test_reused_descriptor);
     rig_add_test("/port/switch-restart", test_switch_restart);
     rig_add_test("/port/idle", test_idle);
     return g_test_run();

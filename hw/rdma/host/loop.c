@@ -14,9 +14,13 @@
 #define MAX_ROUNDS_WITHOUT_TIMERS 64
 #define MAX_TIMERS_PER_ROUND      256
 
-static bool poll_fd(RdmaHost *host, int operation, int fd, uint32_t events)
+/* The host's own descriptors have no watch, and this serial number. */
+#define NO_WATCH 0
+
+static bool poll_fd(RdmaHost *host, int operation, int fd, uint32_t serial,
+                    uint32_t events)
 {
-    struct epoll_event event = { .events = events, .data.fd = fd };
+    struct epoll_event event = { .events = events, .data.u32 = serial };
 
     return epoll_ctl(host->epoll_fd, operation, fd, &event) == 0;
 }
@@ -34,8 +38,10 @@ bool rdma_host_init(RdmaHost *host, const RdmaHostOps *ops, GError **error)
     };
     /* Edge-triggered, so that neither has to be read. */
     if (host->epoll_fd < 0 || host->kick_fd < 0 || host->timer_fd < 0 ||
-        !poll_fd(host, EPOLL_CTL_ADD, host->kick_fd, EPOLLIN | EPOLLET) ||
-        !poll_fd(host, EPOLL_CTL_ADD, host->timer_fd, EPOLLIN | EPOLLET)) {
+        !poll_fd(host, EPOLL_CTL_ADD, host->kick_fd, NO_WATCH,
+                 EPOLLIN | EPOLLET) ||
+        !poll_fd(host, EPOLL_CTL_ADD, host->timer_fd, NO_WATCH,
+                 EPOLLIN | EPOLLET)) {
         g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno),
                     "cannot create an event loop: %s", g_strerror(errno));
         rdma_host_destroy(host);
@@ -195,24 +201,32 @@ static void run_timers(RdmaHost *host, bool drained)
 bool rdma_watch_start(RdmaWatch *watch, RdmaHost *host, int fd, uint32_t events,
                       void (*ready)(RdmaWatch *, uint32_t))
 {
-    if (!poll_fd(host, EPOLL_CTL_ADD, fd, events)) {
+    uint32_t serial;
+
+    do {
+        serial = ++host->last_watch;
+    } while (serial == NO_WATCH ||
+             g_hash_table_contains(host->watches, GUINT_TO_POINTER(serial)));
+    if (!poll_fd(host, EPOLL_CTL_ADD, fd, serial, events)) {
         return false;
     }
-    *watch = (RdmaWatch){ .host = host, .fd = fd, .ready = ready };
-    g_hash_table_insert(host->watches, GINT_TO_POINTER(fd), watch);
+    *watch =
+        (RdmaWatch){ .host = host, .fd = fd, .serial = serial, .ready = ready };
+    g_hash_table_insert(host->watches, GUINT_TO_POINTER(serial), watch);
     return true;
 }
 
 void rdma_watch_change(RdmaWatch *watch, uint32_t events)
 {
-    poll_fd(watch->host, EPOLL_CTL_MOD, watch->fd, events);
+    poll_fd(watch->host, EPOLL_CTL_MOD, watch->fd, watch->serial, events);
 }
 
 void rdma_watch_stop(RdmaWatch *watch)
 {
     if (watch->host) {
-        poll_fd(watch->host, EPOLL_CTL_DEL, watch->fd, 0);
-        g_hash_table_remove(watch->host->watches, GINT_TO_POINTER(watch->fd));
+        poll_fd(watch->host, EPOLL_CTL_DEL, watch->fd, NO_WATCH, 0);
+        g_hash_table_remove(watch->host->watches,
+                            GUINT_TO_POINTER(watch->serial));
         watch->host = NULL;
     }
 }
@@ -220,9 +234,9 @@ void rdma_watch_stop(RdmaWatch *watch)
 static void run_watches(RdmaHost *host)
 {
     for (int i = 0; i < host->ready_count; i++) {
-        /* By descriptor, since the watch may have gone since the wait. */
+        /* By number, since the watch may have gone since the wait. */
         RdmaWatch *watch = g_hash_table_lookup(
-            host->watches, GINT_TO_POINTER(host->ready[i].data.fd));
+            host->watches, GUINT_TO_POINTER(host->ready[i].data.u32));
 
         if (watch) {
             watch->ready(watch, host->ready[i].events);

@@ -76,6 +76,7 @@ struct RdmaHost {
     int kick_fd;
     int timer_fd;
     GHashTable *watches;
+    uint32_t last_watch;
     GSequence *timers;
     GQueue tasks;
     int64_t alarm;
@@ -152,6 +153,7 @@ static inline bool rdma_timer_running(const RdmaTimer *timer)
 typedef struct RdmaWatch {
     RdmaHost *host;
     int fd;
+    uint32_t serial; /* a descriptor's number may be used again at once */
     void (*ready)(struct RdmaWatch *watch, uint32_t events);
 } RdmaWatch;
 
