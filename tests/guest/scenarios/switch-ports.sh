@@ -6,6 +6,9 @@
 
 . ./lib.sh
 
+# One lane below QDR is too slow for IPoIB's broadcast group.
+provoked_warnings+=('multicast join failed for .* status -22')
+
 state_is() {
     [[ $(<"$port_folder/state") == *"$1" ]]
 }
