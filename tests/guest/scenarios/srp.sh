@@ -8,8 +8,8 @@
 . ./lib.sh
 . ./storage.sh
 
-# ib_srp says this on an adapter without fast registration.
-provoked_warnings+=('enabling unsafe global rkey')
+# ib_srp says these on an adapter without fast registration.
+provoked_warnings+=('enabling unsafe global rkey' 'FR is not supported')
 
 gid=$(<"$port_folder/gids/0")
 group=$configfs/target/srpt/0x${gid//:/}/tpgt_1
