@@ -2,7 +2,7 @@
 # An Open MPI all-to-all with checked results, on UCX's rc and ud transports.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 4
-# needs: hardware ib
+# needs: mlx4-sim ib
 # tier: full
 
 . ./lib.sh
