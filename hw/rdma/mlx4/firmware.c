@@ -66,7 +66,6 @@ static const struct {
     { CAP(log_max_reads_in), 7 },
     { CAP(log_max_reads_total), MLX4_LOG_MAX_QPS + 7 },
     { CAP(ack_delay), 15 },
-    { CAP(log_max_rss), MLX4_LOG_MAX_RSS },
     { CAP(qps_per_rule), MLX4_QPS_PER_RULE },
     { CAP(log_min_page_size), MELLANOX_PAGE_SHIFT },
     { CAP(log_blueflame_size), MLX4_LOG_BLUEFLAME_REGISTER },

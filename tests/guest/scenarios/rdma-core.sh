@@ -8,7 +8,8 @@
 . ./lib.sh
 
 expectations=()
-for name in common "$RDMASIM_LINK" "$RDMASIM_ADAPTER"{,"-$RDMASIM_LINK"}; do
+for name in common "$RDMASIM_LINK" \
+    "$RDMASIM_ADAPTER"{,"-$RDMASIM_LINK","-$RDMASIM_MODEL"}; do
     [[ ! -e rdma-core/$name.txt ]] || expectations+=("rdma-core/$name.txt")
 done
 
