@@ -134,6 +134,14 @@ check_traffic() {
     verbs data/rc/{send,read}
 }
 
+# IPoIB leaves its groups slowly if the subnet manager has gone first.
+unload_drivers() {
+    rdmasim-barrier
+    ip link set "$RDMASIM_NETDEV" down || true
+    rdmasim-barrier
+    rdmasim-down
+}
+
 # Kernel messages count from the line that matches this.
 log_start="rdmasim scenario $$ $EPOCHREALTIME"
 echo "<6>$log_start" >/dev/kmsg

@@ -7,8 +7,7 @@ reload_drivers() {
     local round
     for ((round = 1; round <= $1; round++)); do
         echo "reload $round"
-        rdmasim-barrier
-        rdmasim-down
+        unload_drivers
         [[ ! -e /sys/class/infiniband/$RDMASIM_DEVICE ]] ||
             fail "$RDMASIM_DEVICE is still there without its driver"
         rdmasim-barrier

@@ -9,6 +9,7 @@ const Adapter adapters[] = {
     {
         .name = "mlx4-sim",
         .models = { "cx3pro", "cx3", "cx2" },
+        .twins = { "cx3", "cx2" },
         .links = { "ib", "eth" },
         .features = { "hardware", "models", "two-ports", "fast-registration",
                       "recovery" },

@@ -200,7 +200,7 @@ static bool needs_each_model(const Scenario *scenario, const char *model)
 
 /*
  * A bare --all spares a twin model all but the core scenarios, and runs the
- * slow ones on an adapter's first model unless they ask for the others.
+ * slow ones on an adapter's first model, unless they ask for the others.
  */
 static bool is_spared(const Check *check, const Scenario *scenario, GStrv specs)
 {
@@ -216,8 +216,9 @@ static bool is_spared(const Check *check, const Scenario *scenario, GStrv specs)
     if (!model || g_str_equal(model, device->adapter->models[0])) {
         return false;
     }
-    return g_strv_contains(device->adapter->twins, model) ||
-           (scenario->is_full && !needs_each_model(scenario, model));
+    return !needs_each_model(scenario, model) &&
+           (scenario->is_full ||
+            g_strv_contains(device->adapter->twins, model));
 }
 
 static bool add_target(Check *check, GStrv specs, GError **error)

@@ -19,7 +19,7 @@ port_says() {
 
 mkdir -p /etc/opensm
 printf '%s\n' "m_key $key" 'm_key_protection_level 2' >/etc/opensm/opensm.conf
-rdmasim-down
+unload_drivers
 rdmasim-barrier
 rdmasim-up
 rdmasim-barrier

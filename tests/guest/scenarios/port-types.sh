@@ -31,8 +31,7 @@ check_second_port() {
 check_traffic
 check_second_port Ethernet
 
-rdmasim-barrier
-rdmasim-down
+unload_drivers
 modprobe mlx4_core
 echo ib >"$card/mlx4_port2"
 rdmasim-barrier
@@ -43,7 +42,6 @@ check_second_port InfiniBand
 rdmasim-barrier
 echo eth >"$card/mlx4_port2"
 check_second_port Ethernet
-rdmasim-barrier
-rdmasim-down
+unload_drivers
 rdmasim-barrier
 rdmasim-up

@@ -3,6 +3,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
 # needs: hardware
+# tier: core
 
 . ./lib.sh
 

@@ -2,7 +2,7 @@
 # The drivers survive twenty reloads.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: hardware models
+# needs: hardware models ib
 # tier: full
 # timeout: 900
 
