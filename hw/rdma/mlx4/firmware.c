@@ -365,7 +365,10 @@ static void init_hca(RdmaAdapter *adapter, RdmaCall *call)
 static void query_hca(RdmaAdapter *adapter, RdmaCall *call)
 {
     memcpy(call->output, mlx4_of(adapter)->state.parameters, mlx4_hca_size);
-    rdma_set(call->output, mlx4_hca.clock_mhz, MLX4_CLOCK_MHZ);
+    /* Programs take a frequency as the promise of timestamps. */
+    if (mlx4_of(adapter)->capabilities & MLX4_CAP_TIMESTAMPS) {
+        rdma_set(call->output, mlx4_hca.clock_mhz, MLX4_CLOCK_MHZ);
+    }
 }
 
 const RdmaCommand mlx4_firmware_commands[] = {
