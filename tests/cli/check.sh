@@ -16,12 +16,17 @@ test_check_selects() {
     expect 0 check --scenarios own --list --device rxe --repeat 2
     printf 'rxe %s\n' plain.1 plain.2 | cmp - out
     expect 0 check --scenarios own --list --all
-    has out "mlx4-sim/cx3pro/eth slow" "mlx4-sim/cx3/ib infiniband"
-    lacks out "mlx4-sim/cx2/ib slow"
+    has out "mlx4-sim/cx3pro/eth slow" "mthca-sim/tavor/ib infiniband"
+    lacks out "mthca-sim/tavor/ib slow"
+    lacks out "mlx4-sim/cx3/ib infiniband"
     expect 0 check --scenarios own --list --all --device mlx4-sim
     has out "mlx4-sim/cx2/ib slow"
     expect 0 check --scenarios own --list --only 'S*,plain'
     printf 'mlx4-sim/cx3pro/ib %s\n' plain slow | cmp - out
+    expect 0 check --scenarios own --list --only plain,infiniband \
+        --device mlx4-sim,model=CX2,link=ETH
+    echo 'mlx4-sim/cx2/eth plain' | cmp - out
+    has err "infiniband would be skipped: needs ib"
 
     expect 125 check --scenarios own --device rxe --only infiniband
     has out "# SKIP needs ib"

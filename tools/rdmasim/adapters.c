@@ -63,6 +63,15 @@ static char *next_field(const char **cursor)
     return g_string_free(field, false);
 }
 
+/* The device takes these in any case, but guests' scripts compare them. */
+static char *canonical_value(const char *name, const char *value)
+{
+    const char *const caseless[] = { "model", "link", "link2", NULL };
+
+    return g_strv_contains(caseless, name) ? g_ascii_strdown(value, -1)
+                                           : g_strdup(value);
+}
+
 Device *device_new(const char *spec)
 {
     Device *device = g_new0(Device, 1);
@@ -75,9 +84,10 @@ Device *device_new(const char *spec)
         const char *equals = strchr(field, '=');
 
         if (equals) {
-            g_hash_table_replace(device->properties,
-                                 g_strndup(field, equals - field),
-                                 g_strdup(equals + 1));
+            char *name = g_strndup(field, equals - field);
+
+            g_hash_table_replace(device->properties, name,
+                                 canonical_value(name, equals + 1));
         } else if (!device_property(device, "driver")) {
             g_hash_table_replace(device->properties, g_strdup("driver"),
                                  g_steal_pointer(&field));

@@ -121,6 +121,9 @@ static int list_trials(const Check *check)
 
         if (!trial->skip_reason) {
             printf("%s %s\n", trial->target, trial->name);
+        } else if (check->only) {
+            cli_message("%s %s would be skipped: %s", trial->target,
+                        trial->name, trial->skip_reason);
         }
     }
     return EXIT_SUCCESS;
