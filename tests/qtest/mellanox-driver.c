@@ -5,6 +5,7 @@
  */
 #include "qemu/osdep.h"
 #include "mellanox-driver.h"
+#include "hw/rdma/ib-node.h"
 #include "hw/rdma/mad.h"
 #include "qemu/bswap.h"
 #include "qemu/host-utils.h"
@@ -88,6 +89,9 @@ unsigned hca_execute(Hca *hca, const Command *command)
     read_hcr(hca, hcr, mellanox_hcr.out_param);
     hca->result = rdma_get(hcr, mellanox_hcr.out_param);
     qtest_bufread(qts, hca->out_mailbox, hca->reply, sizeof(hca->reply));
+    if (command->opcode == MELLANOX_INIT_PORT) {
+        qtest_clock_step(qts, IB_LINK_TRAINING_TIME);
+    }
     return rdma_get(hcr, mellanox_hcr.status);
 }
 

@@ -8,6 +8,7 @@
 #include "hw/rdma/spoiler.h"
 #include "qapi/error.h"
 #include "system/system.h"
+#include "qemu/timer.h"
 #include "trace.h"
 
 RdmaEthernetPort *rdma_ethernet_port(RdmaAdapter *adapter, unsigned number)
@@ -33,11 +34,34 @@ IbPortState rdma_adapter_port_state(RdmaAdapter *adapter, unsigned number)
                                                         : IB_PORT_DOWN;
 }
 
+static void finish_training(void *port)
+{
+    ib_port_set_open(port, true);
+}
+
+/*
+ * Drivers count on a link taking time: mlx4_ib opens its ports before it
+ * listens for their events, and would miss a subnet manager's prompt visit.
+ */
+static void set_infiniband_open(RdmaAdapter *adapter, unsigned number,
+                                bool open)
+{
+    QEMUTimer *training = adapter->training[number - 1];
+
+    if (open) {
+        timer_mod_anticipate(training, qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) +
+                                           IB_LINK_TRAINING_TIME);
+    } else {
+        timer_del(training);
+        ib_port_set_open(ib_node_port(adapter->node, number), false);
+    }
+}
+
 void rdma_adapter_set_port_open(RdmaAdapter *adapter, unsigned number,
                                 bool open)
 {
     if (rdma_adapter_port_type(adapter, number) == RDMA_LINK_INFINIBAND) {
-        ib_port_set_open(ib_node_port(adapter->node, number), open);
+        set_infiniband_open(adapter, number, open);
     } else {
         rdma_ethernet_set_open(rdma_ethernet_port(adapter, number), open);
     }
@@ -62,6 +86,9 @@ void rdma_adapter_set_port_type(RdmaAdapter *adapter, unsigned number,
 
 void rdma_adapter_reset_ports(RdmaAdapter *adapter)
 {
+    for (unsigned i = 0; i < adapter->port_count; i++) {
+        timer_del(adapter->training[i]);
+    }
     ib_node_reset(adapter->node);
     for (unsigned i = 0; i < adapter->port_count && adapter->ethernet[i]; i++) {
         rdma_ethernet_reset(adapter->ethernet[i]);
@@ -196,6 +223,8 @@ bool rdma_adapter_open_ports(RdmaAdapter *adapter, Error **errp)
             return false;
         }
         adapter->links[i] = port->link = rdma_spoiler_new(&adapter->host, link);
+        adapter->training[i] =
+            timer_new_ns(QEMU_CLOCK_VIRTUAL, finish_training, port);
     }
     adapter->transport = ib_transport_new(&adapter->engine, adapter->node);
     for (unsigned i = 0; i < adapter->port_count; i++) {
@@ -217,6 +246,7 @@ void rdma_adapter_close_ports(RdmaAdapter *adapter)
         if (link) {
             link->ops->free(link);
         }
+        g_clear_pointer(&adapter->training[i], timer_free);
         adapter->ethernet_links[i] = NULL;
         g_clear_pointer(&adapter->ethernet[i], rdma_ethernet_free);
     }

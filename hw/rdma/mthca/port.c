@@ -17,7 +17,7 @@ static void init_ib(RdmaAdapter *adapter, RdmaCall *call)
             ctz32(adapter->model->max_mtu / MELLANOX_MTU_UNIT))) {
         port->max_mtu = MELLANOX_MTU_UNIT
                         << rdma_get(call->input, mthca_port.mtu);
-        ib_port_set_open(port, true);
+        rdma_adapter_set_port_open(adapter, port->number, true);
     }
 }
 

@@ -150,6 +150,7 @@ struct RdmaAdapter {
     RdmaLink *ethernet_links[IB_MAX_ADAPTER_PORTS];
     RdmaEthernetPort *ethernet[IB_MAX_ADAPTER_PORTS];
     bool starts_as_ethernet[IB_MAX_ADAPTER_PORTS];
+    QEMUTimer *training[IB_MAX_ADAPTER_PORTS];
     IbTransport *transport;
     Error *migration_blocker;
     unsigned warning_count;

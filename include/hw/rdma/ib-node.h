@@ -17,6 +17,9 @@
 
 #define IB_DESCRIPTION_SIZE 64
 
+/* From a driver opening a port to its link coming up, in the guest's time. */
+#define IB_LINK_TRAINING_TIME RDMA_SECOND
+
 typedef enum IbPortState {
     IB_PORT_DOWN = 1,
     IB_PORT_INIT,
