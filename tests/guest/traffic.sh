@@ -44,9 +44,14 @@ qp_packets() {
                 sum += (field[name] - last[qp, name] + 2 ^ 24) % 2 ^ 24
             last[qp, name] = field[name]
         }
+        # Linux 5.10 names the module that owns the PD instead of rdma_cm.
+        function is_owner(name) {
+            return name == owner ||
+                owner == "[rdma_cm]" && name ~ /^\[/ && name != "[ib_ipoib]"
+        }
         { delete field; for (i = 1; i < NF; i += 2) field[$i] = $(i + 1) }
         field["type"] == type && field["state"] == "RTS" &&
-        field["comm"] == owner {
+        is_owner(field["comm"]) {
             qp = field["lqpn"] " " field["rqpn"]
             advance("sq-psn")
             advance("rq-psn")
