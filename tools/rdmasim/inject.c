@@ -62,6 +62,11 @@ int inject_main(int argc, char **argv)
         cli_message("give faults, or --clear, or --remove with a fault's ID");
         return EXIT_USAGE;
     }
+    if (removes && endpoints->len > 1) {
+        cli_message("a fault's ID belongs to one adapter; name it as "
+                    "NAME:NODE[:DEVICE]");
+        return EXIT_USAGE;
+    }
     rows = endpoints_get_rows(endpoints,
                               clear || removes ? clear_request(MAX(id, 0))
                                                : inject_request(argv + 1),

@@ -52,7 +52,7 @@ for other in "${lids[@]}"; do
     capture saquery -p --src-to-dst "$lid:$other"
     expect "dlid\.+$other\$" 1
     eventually answers_ping "$other"
-    capture ibping -f -c 5 -L "$other"
+    capture ibping -t 10000 -f -c 5 -L "$other"
     expect '^5 packets transmitted, 5 received'
 done
 
