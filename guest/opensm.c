@@ -11,12 +11,23 @@
 #define GID_PREFIX  "fe80:0000:0000:0000:"
 
 enum {
+    LINK_WAIT_SECONDS = 5,
     STOP_WAIT_SECONDS = 5,
 };
 
 static pid_t started;
 
-/* The GUID of the first InfiniBand port, or NULL. */
+/* If its port is down at the start, OpenSM looks again only after 10 s. */
+static void wait_for_link(const char *port)
+{
+    double start = 0;
+
+    while (file_says(port, "state", "1: DOWN") &&
+           keep_waiting(&start, LINK_WAIT_SECONDS)) {
+    }
+}
+
+/* The GUID of the first InfiniBand port, once its link is up; or NULL. */
 static char *first_port_guid(void)
 {
     AUTO_GLOB glob_t ports = find("/sys/class/infiniband/*/ports/*");
@@ -28,6 +39,7 @@ static char *first_port_guid(void)
             char *rest = gid + strlen(GID_PREFIX);
             const char *groups[4];
 
+            wait_for_link(ports.gl_pathv[i]);
             for (size_t g = 0; g < LENGTH_OF(groups); g++) {
                 groups[g] = strsep(&rest, ":");
             }
@@ -66,10 +78,11 @@ static _Noreturn void become_opensm(const char *guid)
 
 void opensm_start(void)
 {
-    AUTO_FREE char *guid = first_port_guid();
+    AUTO_FREE char *guid =
+        has_setting("opensm") && !running_pid() ? first_port_guid() : NULL;
     int fd;
 
-    if (!guid || !has_setting("opensm") || running_pid()) {
+    if (!guid) {
         return;
     }
     started = fork();
