@@ -47,6 +47,8 @@ if is_server; then
     rmdir "$portal"
     remove_scsi_target $group
 else
+    # Linux 6.12's iSCSI worker can WARN if the disk is left for it to remove.
+    echo 1 >"/sys/block/${disk##*/}/device/delete"
     manage_session --logout
     manage_session --op delete
     iscsiadm --killiscsid 0
