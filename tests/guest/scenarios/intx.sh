@@ -13,7 +13,10 @@ interrupts() {
     awk -v irq="$(<"$pci/irq"):" '$1 == irq { print $2 }' /proc/interrupts
 }
 
-[[ ! -e $pci/msi_irqs ]] || fail "the adapter still uses MSI-X"
+# Linux 6.1 makes the folder even when it grants no vector.
+if compgen -G "$pci/msi_irqs/*"; then
+    fail "the adapter still uses MSI-X"
+fi
 before=$(interrupts)
 mapfile -t gid < <(gid_option)
 tcp_pair ibv_rc_pingpong -d "$RDMASIM_DEVICE" "${gid[@]}" --iters=50 --events
