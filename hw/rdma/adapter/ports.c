@@ -60,7 +60,12 @@ static void set_infiniband_open(RdmaAdapter *adapter, unsigned number,
 void rdma_adapter_set_port_open(RdmaAdapter *adapter, unsigned number,
                                 bool open)
 {
-    if (rdma_adapter_port_type(adapter, number) == RDMA_LINK_INFINIBAND) {
+    bool infiniband =
+        rdma_adapter_port_type(adapter, number) == RDMA_LINK_INFINIBAND;
+
+    adapter->shut_by_driver[number - 1] =
+        infiniband && !open && adapter->class->shuts_ports_quietly;
+    if (infiniband) {
         set_infiniband_open(adapter, number, open);
     } else {
         rdma_ethernet_set_open(rdma_ethernet_port(adapter, number), open);
@@ -106,7 +111,10 @@ void rdma_adapter_port_changed(void *opaque, IbPort *port, unsigned changes)
                      json_pack("{si ss so}", "port", port->number, "state",
                                rdma_port_state_name(state), "lid",
                                rdma_json_hex(port->lid)));
-    adapter->class->port_changed(adapter, port, changes);
+    if (changes != IB_CHANGE_STATE ||
+        !adapter->shut_by_driver[port->number - 1]) {
+        adapter->class->port_changed(adapter, port, changes);
+    }
 }
 
 static IbNode *new_node(RdmaAdapter *adapter)

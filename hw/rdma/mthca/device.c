@@ -317,6 +317,8 @@ static void mthca_class_init(ObjectClass *object_class, void *data)
     class->unrealize = mthca_unrealize;
     class->port_changed = port_changed;
     class->fail = mthca_fail;
+    /* The driver would act on the event after freeing its mailboxes. */
+    class->shuts_ports_quietly = true;
     class->describe_qp = mthca_describe_qp;
     class->list_objects = mellanox_list_objects;
 }

@@ -64,6 +64,9 @@ struct RdmaAdapterClass {
     const RdmaFirmware *firmware;
     const RdmaFrontOps *front;
 
+    /* A port that the driver shuts goes down without an event. */
+    bool shuts_ports_quietly;
+
     /* The public members below are ready. Undoes its own work on failure. */
     bool (*realize)(RdmaAdapter *adapter, Error **errp);
     /* Back to power-on: removes every object from the engine. */
@@ -151,6 +154,7 @@ struct RdmaAdapter {
     RdmaEthernetPort *ethernet[IB_MAX_ADAPTER_PORTS];
     bool starts_as_ethernet[IB_MAX_ADAPTER_PORTS];
     QEMUTimer *training[IB_MAX_ADAPTER_PORTS];
+    bool shut_by_driver[IB_MAX_ADAPTER_PORTS];
     IbTransport *transport;
     Error *migration_blocker;
     unsigned warning_count;
