@@ -186,6 +186,7 @@ static json_t *describe_key(RdmaAdapter *adapter, void *object)
         [RDMA_KEY_PAGED] = "paged",
         [RDMA_KEY_PHYSICAL] = "physical",
         [RDMA_KEY_WINDOW] = "window",
+        [RDMA_KEY_INDIRECT] = "indirect",
     };
     static const RdmaNamedValue rights[] = {
         { "read", RDMA_LOCAL_READ },

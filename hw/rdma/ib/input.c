@@ -140,7 +140,7 @@ static RdmaQp *find_qp(IbEndport *endport, uint32_t qpn)
     }
     qp = g_hash_table_lookup(endport->transport->engine->qps,
                              GUINT_TO_POINTER(qpn));
-    return qp && qp->type != RDMA_QP_RAW_PACKET &&
+    return qp && qp->type != RDMA_QP_RAW_PACKET && qp->type != RDMA_QP_LOCAL &&
                    !ib_special_qp(endport, qp->type)
                ? qp
                : NULL;

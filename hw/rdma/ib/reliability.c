@@ -81,8 +81,10 @@ static void retry_gap(IbQp *ib)
 
 static void ack_timed_out(RdmaTimer *timer)
 {
-    retry(RDMA_CONTAINER(timer, IbQp, requester.ack_timer),
-          "no acknowledgement came");
+    IbQp *ib = RDMA_CONTAINER(timer, IbQp, requester.ack_timer);
+
+    ib->qp->counters.ack_timeouts++;
+    retry(ib, "no acknowledgement came");
 }
 
 static void rnr_elapsed(RdmaTimer *timer)
@@ -142,6 +144,7 @@ static bool acknowledge(IbQp *ib, uint64_t psn)
         return false;
     }
     if (reach < psn) {
+        ib->qp->counters.missing_responses += !ib->requester.went_back;
         retry_gap(ib);
     }
     return reach == psn;
@@ -175,6 +178,7 @@ static void receive_nak(IbQp *ib, uint8_t syndrome)
 {
     switch (syndrome) {
     case IB_NAK_SEQUENCE:
+        ib->qp->counters.sequence_naks++;
         ib->qp->engine->counters.sequence_naks_received++;
         retry_gap(ib);
         break;

@@ -170,7 +170,7 @@ static bool step(IbQp *ib, RdmaSend *send, IbHeaders *headers, int *budget)
             rdma_send_execute_local(ib->qp, send);
             send->issued = true;
         }
-        *budget -= RDMA_WORK_COST;
+        *budget -= RDMA_WORK_COST + (int)send->length;
     } else if (rdma_qp_is_datagram(ib->qp)
                    ? !ib_datagram_send(ib, send, budget)
                    : !send_connected(ib, send, headers, budget)) {

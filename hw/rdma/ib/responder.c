@@ -352,6 +352,13 @@ static bool execute(const Request *request)
                                : execute_atomic(request);
 }
 
+static void count_message(RdmaQpCounters *counters, unsigned traits)
+{
+    counters->writes += traits & IB_IS_WRITE && traits & IB_IS_LAST;
+    counters->reads += !!(traits & IB_IS_READ);
+    counters->atomics += !!(traits & IB_IS_ATOMIC);
+}
+
 static void receive_expected(Request *request)
 {
     IbQp *ib = request->ib;
@@ -365,6 +372,7 @@ static void receive_expected(Request *request)
     if (!check_form(request) || !execute(request)) {
         return;
     }
+    count_message(&ib->qp->counters, traits);
     responder->expected += psn_count(request);
     responder->kind = traits & IB_IS_LAST ? 0 : traits & MESSAGE_KINDS;
     responder->msn += !!(traits & IB_IS_LAST);
@@ -408,6 +416,7 @@ static void receive_duplicate(Request *request)
 
 static void report_sequence(const Request *request)
 {
+    request->ib->qp->counters.out_of_sequence++;
     ib_drop(request->ib->qp, "%s with PSN 0x%x was dropped: 0x%x is expected",
             ib_operation_name(request->headers->operation),
             request->headers->psn,
@@ -448,6 +457,7 @@ void ib_responder_receive(IbQp *ib, const IbPacket *packet)
     } else if (request.psn == responder->expected) {
         receive_expected(&request);
     } else if (request.psn < responder->expected) {
+        ib->qp->counters.duplicates++;
         receive_duplicate(&request);
     } else if (!responder->silent) {
         report_sequence(&request);

@@ -39,6 +39,9 @@ static uint64_t find_page(RdmaEngine *engine, const RdmaBuffer *buffer,
     uint64_t slot = buffer->identity * IDENTITY_STRIDE + index / LINE_PAGES;
     CacheLine *line = &engine->page_cache->lines[slot % CACHE_LINES];
 
+    if (index < buffer->page_count && buffer->pages) {
+        return buffer->pages[index];
+    }
     if (index >= buffer->page_count || !buffer->identity) {
         return RDMA_NO_PAGE;
     }
@@ -97,5 +100,7 @@ bool rdma_buffer_write(RdmaEngine *engine, const RdmaBuffer *buffer,
 bool rdma_buffer_publish(RdmaEngine *engine, const RdmaBuffer *buffer,
                          uint64_t offset, const void *data, size_t size)
 {
-    return rdma_span_publish(&(RdmaSpan){ engine, buffer, offset }, data, size);
+    RdmaSpan span = { .engine = engine, .buffer = buffer, .offset = offset };
+
+    return rdma_span_publish(&span, data, size);
 }

@@ -35,6 +35,10 @@ void rdma_qp_run(RdmaQp *qp);
 /* buffer.c */
 struct RdmaPageCache *rdma_page_cache_new(void);
 
+/* indirect.c */
+bool rdma_indirect_copy(const RdmaSpan *span, RdmaAccess access, uint8_t *data,
+                        size_t size);
+
 /* key.c */
 RdmaKey *rdma_key_find(RdmaEngine *engine, uint32_t value);
 

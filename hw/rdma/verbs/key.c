@@ -215,7 +215,9 @@ void rdma_send_execute_local(RdmaQp *qp, RdmaSend *send)
 {
     RdmaSendRequest *request = &send->request;
 
-    if (request->opcode == RDMA_OP_INVALIDATE) {
+    if (request->opcode != RDMA_OP_NOP && qp->engine->front->change_key) {
+        qp->engine->front->change_key(qp, send);
+    } else if (request->opcode == RDMA_OP_INVALIDATE) {
         if (!rdma_key_invalidate(qp, qp->pd, request->immediate)) {
             request->status = RDMA_BIND_ERROR;
         }

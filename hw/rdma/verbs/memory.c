@@ -139,6 +139,10 @@ bool rdma_memory_check(const RdmaMemoryRequest *request, RdmaSpan *span)
     if (key->kind == RDMA_KEY_PAGED) {
         span->buffer = &key->buffer;
         span->offset -= key->start;
+    } else if (key->kind == RDMA_KEY_INDIRECT) {
+        span->indirect = key;
+        span->qp = request->qp;
+        span->offset -= key->start;
     }
     return true;
 }
@@ -147,6 +151,9 @@ bool rdma_span_read(const RdmaSpan *span, void *data, size_t size)
 {
     RdmaHost *host = span->engine->host;
 
+    if (span->indirect) {
+        return rdma_indirect_copy(span, RDMA_LOCAL_READ, data, size);
+    }
     return span->buffer ? rdma_buffer_read(span->engine, span->buffer,
                                            span->offset, data, size)
                         : host->ops->dma_read(host, span->offset, data, size);
@@ -156,6 +163,9 @@ bool rdma_span_write(const RdmaSpan *span, const void *data, size_t size)
 {
     RdmaHost *host = span->engine->host;
 
+    if (span->indirect) {
+        return rdma_indirect_copy(span, RDMA_LOCAL_WRITE, (void *)data, size);
+    }
     return span->buffer ? rdma_buffer_write(span->engine, span->buffer,
                                             span->offset, data, size)
                         : host->ops->dma_write(host, span->offset, data, size);

@@ -5,6 +5,7 @@ rdma_core_sources += files(
   'buffer.c',
   'cq.c',
   'engine.c',
+  'indirect.c',
   'key.c',
   'memory.c',
   'names.c',

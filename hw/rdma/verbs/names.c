@@ -75,6 +75,7 @@ const char *rdma_qp_type_name(RdmaQpType type)
         [RDMA_QP_GSI] = "GSI",
         [RDMA_QP_RAW_PACKET] = "raw packet",
         [RDMA_QP_RAW_ETHERTYPE] = "raw Ethertype",
+        [RDMA_QP_LOCAL] = "local",
     };
 
     return names[type];

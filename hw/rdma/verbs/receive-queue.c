@@ -62,6 +62,7 @@ bool rdma_receive_hold(RdmaQp *qp, RdmaSrq *srq)
         }
         rdma_qp_fail(qp, RDMA_EVENT_QP_FATAL);
     }
+    qp->counters.without_receive += fetch == RDMA_EMPTY;
     return fetch == RDMA_FETCHED;
 }
 

@@ -23,6 +23,7 @@ static const unsigned allowed_opcodes[] = {
     [RDMA_QP_GSI] = DATAGRAM_OPS | OP(PACKET),
     [RDMA_QP_RAW_PACKET] = OP(NOP) | OP(PACKET),
     [RDMA_QP_RAW_ETHERTYPE] = OP(NOP) | OP(PACKET),
+    [RDMA_QP_LOCAL] = OP(NOP) | OP(INVALIDATE) | OP(REGISTER) | OP(BIND),
 };
 
 void rdma_send_fail(RdmaQp *qp, RdmaSend *send, RdmaStatus status,
@@ -163,8 +164,9 @@ void rdma_send_complete(RdmaQp *qp)
 
     complete_and_free(qp, send, status);
     if (status) {
-        rdma_qp_enter(qp,
-                      rdma_qp_is_reliable(qp) ? RDMA_QP_ERROR : RDMA_QP_SQE);
+        rdma_qp_enter(qp, rdma_qp_is_reliable(qp) || qp->type == RDMA_QP_LOCAL
+                              ? RDMA_QP_ERROR
+                              : RDMA_QP_SQE);
     } else {
         rdma_qp_check_drained(qp);
     }

@@ -176,6 +176,10 @@ typedef struct RdmaSpan {
     RdmaEngine *engine;
     const RdmaBuffer *buffer; /* NULL if physical */
     uint64_t offset;
+    /* Of an indirect key: itself, its user, and how many others led to it. */
+    const RdmaKey *indirect;
+    RdmaQp *qp;
+    unsigned depth;
 } RdmaSpan;
 
 bool rdma_memory_check(const RdmaMemoryRequest *request, RdmaSpan *span);

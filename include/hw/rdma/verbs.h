@@ -35,6 +35,8 @@ typedef struct RdmaBuffer {
     uint64_t page_count; /* nothing past it is read */
     uint64_t offset;     /* of the buffer's first byte, from the first page */
     uint8_t page_shift;  /* 63 at most */
+    /* The list itself, where the adapter holds it. It is not cached. */
+    const uint64_t *pages;
 
     /* private */
     uint64_t identity;
@@ -56,7 +58,15 @@ typedef enum RdmaKeyKind {
     RDMA_KEY_PAGED,
     RDMA_KEY_PHYSICAL, /* addresses are DMA addresses */
     RDMA_KEY_WINDOW,
+    RDMA_KEY_INDIRECT, /* pieces of other keys, checked as they are used */
 } RdmaKeyKind;
+
+#define RDMA_MAX_INDIRECTION 4
+
+typedef struct RdmaKeyPiece {
+    RdmaSge range;
+    uint64_t end; /* the sum of the lengths up to and with this one */
+} RdmaKeyPiece;
 
 struct RdmaKey {
     uint32_t value;
@@ -69,6 +79,9 @@ struct RdmaKey {
     bool free;         /* waiting to be registered or bound by a request */
     bool registrable;  /* by RDMA_OP_REGISTER, and can be invalidated */
     bool binds_to_qp;  /* a window of type 2 */
+    /* indirect: its first byte is at @start */
+    const RdmaKeyPiece *pieces;
+    uint32_t piece_count;
 
     /* private, readable */
     GQueue windows;  /* bound to this region */
@@ -153,6 +166,7 @@ typedef enum RdmaQpType {
     RDMA_QP_SMI,        /* QP 0 of its port on the wire, whatever its number */
     RDMA_QP_GSI,        /* QP 1 likewise */
     RDMA_QP_RAW_ETHERTYPE, /* gets its port's packets without a BTH, whole */
+    RDMA_QP_LOCAL,         /* only changes keys, and no packet reaches it */
 } RdmaQpType;
 
 typedef enum RdmaQpState {
@@ -205,6 +219,16 @@ typedef struct RdmaQpCounters {
     uint64_t received_bytes;
     uint64_t retransmissions;
     uint64_t rnr_naks;
+    uint64_t sequence_naks;
+    uint64_t missing_responses; /* that a later answer revealed */
+    uint64_t ack_timeouts;
+    /* As a responder. */
+    uint64_t writes;
+    uint64_t reads;
+    uint64_t atomics;
+    uint64_t duplicates;
+    uint64_t out_of_sequence;
+    uint64_t without_receive;
 } RdmaQpCounters;
 
 struct RdmaQp {
@@ -273,6 +297,8 @@ typedef struct RdmaGroupMember {
     bool block_loopback; /* it does not get what it sent itself */
 } RdmaGroupMember;
 
+struct RdmaSend;
+
 typedef struct RdmaFrontOps {
     /*
      * Each takes the next WQE off its queue, once and for all: the engine keeps
@@ -309,6 +335,12 @@ typedef struct RdmaFrontOps {
      */
     bool (*load_pages)(RdmaEngine *engine, RdmaKey *key,
                        const RdmaKeyChange *change, uint64_t count);
+    /*
+     * Optional. Executes RDMA_OP_INVALIDATE, _REGISTER and _BIND in the
+     * engine's stead, and may change any key's members. It ends in
+     * rdma_send_fail(), or sets send->length to the bytes that it moved.
+     */
+    void (*change_key)(RdmaQp *qp, struct RdmaSend *send);
 
     /* Fills in at most RDMA_MAX_GROUP_MEMBERS, and returns how many. */
     unsigned (*list_group)(RdmaEngine *engine, unsigned port, const IbGid *gid,
