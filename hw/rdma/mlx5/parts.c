@@ -1,0 +1,56 @@
+/*
+ * What the parts of the model contribute: commands, registers, capabilities
+ * and the engine's callbacks.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "qemu/osdep.h"
+#include "hw/rdma/mlx5/core.h"
+
+const RdmaCommand *const mlx5_command_tables[] = {
+    mlx5_firmware_commands,
+    mlx5_capability_commands,
+    mlx5_page_commands,
+    mlx5_register_commands,
+    mlx5_eq_commands,
+    mlx5_cq_commands,
+    mlx5_port_commands,
+    /* QPs and keys */
+
+    /* Ethernet */
+
+    NULL,
+};
+
+const Mlx5Register *const mlx5_register_tables[] = {
+    mlx5_common_registers,
+    NULL,
+};
+
+const RdmaLayout *const mlx5_capability_layouts[MLX5_PAGE_COUNT] = {
+    [MLX5_PAGE_GENERAL] = &mlx5_general_caps_layout,
+    [MLX5_PAGE_ATOMIC] = &mlx5_atomic_caps_layout,
+    [MLX5_PAGE_ROCE] = &mlx5_roce_caps_layout,
+};
+
+const Mlx5Part *const mlx5_parts[] = {
+    &mlx5_core_part,
+    &mlx5_port_part,
+    /* QPs and keys */
+
+    /* Ethernet */
+
+    NULL,
+};
+
+static const RdmaFrontOps front = {
+    .write_completion = mlx5_write_completion,
+    .count_consumed = mlx5_count_consumed,
+    .notify = mlx5_notify,
+    .raise_event = mlx5_raise_event,
+};
+
+void mlx5_set_class_hooks(RdmaAdapterClass *class)
+{
+    class->front = &front;
+}
