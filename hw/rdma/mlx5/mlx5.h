@@ -149,16 +149,6 @@ size_t mlx5_output_size(Mlx5 *mlx5, const RdmaCall *call);
 bool mlx5_check_feature(Mlx5 *mlx5, RdmaCall *call, Mlx5Feature feature,
                         const char *what);
 
-/* What the doorbells and CQs need of the work queues. */
-
-/* @doorbell is an mlx5_send_doorbell, and @uar is allocated. */
-void mlx5_ring_send(Mlx5 *mlx5, uint32_t uar, const uint8_t *doorbell);
-/* All of a zeroed mlx5_cqe but its owner bit and timestamp. */
-void mlx5_describe_completion(uint8_t *cqe, const RdmaCompletion *completion);
-
-/* event.c: for RdmaFrontOps. */
-void mlx5_raise_event(RdmaEngine *engine, RdmaEvent event, uint32_t number);
-
 /* port.c: an Ethernet port is opened by PAOS; its events need no help. */
 
 /* Sets a RoCE path's framing, source MAC and VLAN ID from its gid_index. */

@@ -11,6 +11,7 @@
 
 typedef struct Mlx5 Mlx5;
 typedef struct Mlx5Object Mlx5Object;
+typedef struct Mlx5Queue Mlx5Queue;
 
 /* object.c */
 
@@ -124,5 +125,60 @@ typedef struct Mlx5Cq {
     MellanoxArming arming;
     uint8_t context[MLX5_HEADER_SIZE + 0x40];
 } Mlx5Cq;
+
+/* Work queues */
+
+typedef enum Mlx5Count {
+    MLX5_COUNT_OUT_OF_BUFFER,
+    MLX5_COUNT_REQUESTER_ERRORS,
+    MLX5_COUNT_RESPONDER_ERRORS,
+    MLX5_COUNT_KINDS,
+} Mlx5Count;
+
+typedef struct Mlx5QCounter {
+    Mlx5Object object;
+    uint32_t counts[MLX5_COUNT_KINDS];
+} Mlx5QCounter;
+
+#define MLX5_TAG_OPCODE_SHIFT 16
+
+/* A request's tag. The bits from 24 up are the queue's own. */
+static inline uint64_t mlx5_tag(uint16_t wqe_counter, uint8_t wqe_opcode)
+{
+    return wqe_counter | (uint32_t)wqe_opcode << MLX5_TAG_OPCODE_SHIFT;
+}
+
+/* A queue may leave out what it never needs. */
+typedef struct Mlx5QueueOps {
+    /* An mlx5_send_doorbell, which came through the queue's own UAR. */
+    void (*ring)(Mlx5Queue *queue, const uint8_t *doorbell);
+    RdmaFetch (*fetch_send)(Mlx5Queue *queue, RdmaSendRequest *request);
+    RdmaFetch (*fetch_receive)(Mlx5Queue *queue, RdmaReceiveRequest *request);
+    /*
+     * Adds to or corrects @cqe, which has the opcodes, QPN, user index, WQE
+     * counter, byte count, immediate, solicited bit and error codes already.
+     */
+    void (*complete)(Mlx5Queue *queue, const RdmaCompletion *completion,
+                     uint8_t *cqe);
+    /* Before the event's entry is posted. */
+    void (*notice)(Mlx5Queue *queue, RdmaEvent event);
+    /* RdmaAdapterClass.describe_qp */
+    void (*describe)(Mlx5Queue *queue, json_t *row);
+} Mlx5QueueOps;
+
+/* The start of every QP, SQ and RQ. Every RdmaQp of the engine is in one. */
+struct Mlx5Queue {
+    Mlx5Object object;
+    RdmaQp base;
+    const Mlx5QueueOps *ops;
+    uint32_t uar;
+    uint32_t user_index;
+    Mlx5QCounter *counter; /* may be NULL */
+};
+
+static inline Mlx5Queue *mlx5_queue_of(const RdmaQp *qp)
+{
+    return container_of((RdmaQp *)qp, Mlx5Queue, base);
+}
 
 #endif

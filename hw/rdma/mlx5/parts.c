@@ -43,7 +43,25 @@ const Mlx5Part *const mlx5_parts[] = {
     NULL,
 };
 
+static RdmaFetch fetch_send(RdmaQp *qp, RdmaSendRequest *request)
+{
+    Mlx5Queue *queue = mlx5_queue_of(qp);
+
+    return queue->ops->fetch_send ? queue->ops->fetch_send(queue, request)
+                                  : RDMA_EMPTY;
+}
+
+static RdmaFetch fetch_receive(RdmaQp *qp, RdmaReceiveRequest *request)
+{
+    Mlx5Queue *queue = mlx5_queue_of(qp);
+
+    return queue->ops->fetch_receive ? queue->ops->fetch_receive(queue, request)
+                                     : RDMA_EMPTY;
+}
+
 static const RdmaFrontOps front = {
+    .fetch_send = fetch_send,
+    .fetch_receive = fetch_receive,
     .write_completion = mlx5_write_completion,
     .count_consumed = mlx5_count_consumed,
     .notify = mlx5_notify,
