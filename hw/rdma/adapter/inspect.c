@@ -31,6 +31,7 @@ GHashTable *rdma_adapter_objects(RdmaAdapter *adapter, RdmaResource resource)
         [RDMA_RESOURCE_CQ] = adapter->engine.cqs,
         [RDMA_RESOURCE_SRQ] = adapter->engine.srqs,
         [RDMA_RESOURCE_KEY] = adapter->engine.keys,
+        [RDMA_RESOURCE_AH] = adapter->engine.ahs,
     };
 
     return tables[resource];
@@ -206,6 +207,21 @@ static json_t *describe_key(RdmaAdapter *adapter, void *object)
                      rdma_json_flags(rights, key->access));
 }
 
+static json_t *describe_ah(RdmaAdapter *adapter, void *object)
+{
+    const RdmaAh *ah = object;
+    const RdmaPath *path = &ah->path;
+
+    return json_pack("{so so ss si so so si so so}", "ah", HEX(ah->number),
+                     "pd", HEX(ah->pd), "roce",
+                     path->framing == IB_FRAMING_ROCE_V2 ? "v2" : "v1",
+                     "gid_index", path->gid_index, "dgid",
+                     rdma_json_bytes(&path->dgid, sizeof(path->dgid)), "dmac",
+                     HEX(path->ethernet.destination), "hop_limit",
+                     path->hop_limit, "traffic_class", HEX(path->traffic_class),
+                     "flow_label", HEX(path->flow_label));
+}
+
 void rdma_describe_objects(json_t *rows, const char *kind, uint64_t count)
 {
     if (count) {
@@ -300,6 +316,7 @@ static const Table tables[] = {
     { "cqs", RDMA_RESOURCE_CQ, describe_cq, NULL },
     { "srqs", RDMA_RESOURCE_SRQ, describe_srq, NULL },
     { "regions", RDMA_RESOURCE_KEY, describe_key, NULL },
+    { "ahs", RDMA_RESOURCE_AH, describe_ah, NULL },
     { "objects", .list = list_objects },
     { "counters", .list = list_counters },
     { "faults", .list = list_faults },

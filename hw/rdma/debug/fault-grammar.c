@@ -107,11 +107,9 @@ static const Syntax actions[] = {
 };
 
 static const RdmaNamedValue resources[] = {
-    { "qps", RDMA_RESOURCE_QP },
-    { "cqs", RDMA_RESOURCE_CQ },
-    { "srqs", RDMA_RESOURCE_SRQ },
-    { "regions", RDMA_RESOURCE_KEY },
-    { 0 },
+    { "qps", RDMA_RESOURCE_QP },   { "cqs", RDMA_RESOURCE_CQ },
+    { "srqs", RDMA_RESOURCE_SRQ }, { "regions", RDMA_RESOURCE_KEY },
+    { "ahs", RDMA_RESOURCE_AH },   { 0 },
 };
 
 static const RdmaNamedValue services[] = {
@@ -358,7 +356,7 @@ static const char *missing_subject(const Parser *parser)
     case OBJECT:
         return "a number, or 'any'";
     case RESOURCE:
-        return "qps, cqs, srqs or regions";
+        return "qps, cqs, srqs, regions or ahs";
     default:
         return NULL;
     }

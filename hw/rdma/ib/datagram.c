@@ -184,6 +184,23 @@ static bool take_request(IbQp *ib, const IbPacket *packet)
     return true;
 }
 
+/* Built anew from what was checked: the sender can still change the frame. */
+static void receive_whole(RdmaQp *qp, const IbPacket *packet,
+                          RdmaCompletion *completion)
+{
+    IbHeaders headers = packet->headers;
+    uint8_t frame[IB_MAX_PACKET];
+
+    headers.ethernet.tagged = false;
+    completion->byte_count = ib_packet_size(&headers);
+    memcpy(ib_packet_build(&headers, frame), packet->payload,
+           headers.payload_size);
+    roce_seal(frame, completion->byte_count);
+    completion->status =
+        rdma_receive_scatter(qp, 0, frame, completion->byte_count);
+    rdma_receive_complete(qp, completion);
+}
+
 void ib_datagram_receive(IbQp *ib, const IbPacket *packet, unsigned pkey_index)
 {
     const IbHeaders *headers = &packet->headers;
@@ -196,6 +213,11 @@ void ib_datagram_receive(IbQp *ib, const IbPacket *packet, unsigned pkey_index)
     completion.byte_count = ib_grh_size + headers->payload_size;
     completion.source_qpn = headers->source_qpn;
     completion.pkey_index = pkey_index;
+    completion.over_ipv4 = roce_is_over_ipv4(headers);
+    if (ib->qp->gets_frames && ib->qp->type == RDMA_QP_GSI) {
+        receive_whole(ib->qp, packet, &completion);
+        return;
+    }
     completion.status = rdma_receive_scatter(
         ib->qp, ib_grh_size, packet->payload, headers->payload_size);
     if (!completion.status && headers->has_grh) {

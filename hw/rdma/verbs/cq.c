@@ -134,33 +134,31 @@ static bool has_room(RdmaCq *cq)
     return cq->produced - cq->consumed < cq->capacity;
 }
 
-void rdma_cq_push(RdmaCq *cq, const RdmaCompletion *completion)
+bool rdma_cq_reserve(RdmaCq *cq, RdmaQp *qp)
 {
-    RdmaEngine *engine = completion->qp->engine;
-    bool solicited = completion->status || (completion->flags & RDMA_RECEIVE &&
-                                            completion->flags & RDMA_SOLICITED);
-
-    if (!cq ||
-        (completion->status == RDMA_FLUSHED && engine->front->is_implied &&
-         engine->front->is_implied(completion))) {
-        return;
-    }
     if (cq->failed) {
-        if (completion->qp->state != RDMA_QP_ERROR) {
-            rdma_task_schedule(&engine->cq_failure_task);
+        if (qp->state != RDMA_QP_ERROR) {
+            rdma_task_schedule(&qp->engine->cq_failure_task);
         }
-        return;
+        return false;
     }
     if (!has_room(cq)) {
-        rdma_report(engine->host, RDMA_REPORT_ERROR, completion->qp->number,
+        rdma_report(qp->engine->host, RDMA_REPORT_ERROR, qp->number,
                     "CQ 0x%x overran: all of its %u entries are unconsumed",
                     cq->number, cq->capacity);
         rdma_cq_fail(cq, RDMA_EVENT_CQ_OVERRUN);
+        return false;
+    }
+    return true;
+}
+
+void rdma_cq_commit(RdmaCq *cq, RdmaQp *qp, bool written, bool solicited)
+{
+    if (cq->failed) {
         return;
     }
-    RDMA_OBSERVE(engine, completed, cq, completion);
-    if (!engine->front->write_completion(cq, completion)) {
-        rdma_report(engine->host, RDMA_REPORT_ERROR, completion->qp->number,
+    if (!written) {
+        rdma_report(qp->engine->host, RDMA_REPORT_ERROR, qp->number,
                     "entry %u of CQ 0x%x cannot be written", cq->produced,
                     cq->number);
         rdma_cq_fail(cq, RDMA_EVENT_CQ_ACCESS_ERROR);
@@ -174,4 +172,21 @@ void rdma_cq_push(RdmaCq *cq, const RdmaCompletion *completion)
     if (cq->arm == RDMA_ARMED || (cq->arm && solicited)) {
         notify_moderately(cq, 1);
     }
+}
+
+void rdma_cq_push(RdmaCq *cq, const RdmaCompletion *completion)
+{
+    RdmaQp *qp = completion->qp;
+    const RdmaFrontOps *front = qp->engine->front;
+    bool solicited = completion->status || (completion->flags & RDMA_RECEIVE &&
+                                            completion->flags & RDMA_SOLICITED);
+
+    if (!cq ||
+        (completion->status == RDMA_FLUSHED && front->is_implied &&
+         front->is_implied(completion)) ||
+        !rdma_cq_reserve(cq, qp)) {
+        return;
+    }
+    RDMA_OBSERVE(qp->engine, completed, cq, completion);
+    rdma_cq_commit(cq, qp, front->write_completion(cq, completion), solicited);
 }

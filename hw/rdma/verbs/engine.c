@@ -134,6 +134,7 @@ void rdma_engine_init(RdmaEngine *engine)
     engine->cqs = g_hash_table_new(NULL, NULL);
     engine->srqs = g_hash_table_new(NULL, NULL);
     engine->keys = g_hash_table_new(NULL, NULL);
+    engine->ahs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     engine->page_cache = rdma_page_cache_new();
     rdma_task_init(&engine->send_task, engine->host, send_batch);
     rdma_task_init(&engine->cq_failure_task, engine->host, rdma_cq_fail_users);
@@ -149,5 +150,6 @@ void rdma_engine_destroy(RdmaEngine *engine)
     g_hash_table_unref(engine->cqs);
     g_hash_table_unref(engine->srqs);
     g_hash_table_unref(engine->keys);
+    g_hash_table_unref(engine->ahs);
     g_free(engine->page_cache);
 }

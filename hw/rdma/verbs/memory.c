@@ -42,8 +42,9 @@ static uint32_t qpn_of(const RdmaMemoryRequest *request)
     return request->qp ? request->qp->number : RDMA_NO_QP;
 }
 
-G_GNUC_PRINTF(2, 3)
-static bool deny(const RdmaMemoryRequest *request, const char *format, ...)
+G_GNUC_PRINTF(3, 4)
+static bool deny(const RdmaMemoryRequest *request, RdmaDenial denial,
+                 const char *format, ...)
 {
     g_autofree char *why = NULL;
     va_list arguments;
@@ -51,6 +52,10 @@ static bool deny(const RdmaMemoryRequest *request, const char *format, ...)
     va_start(arguments, format);
     why = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    if (request->qp) {
+        request->qp->denial = denial;
+        request->qp->denied_access = request->access;
+    }
     rdma_report(engine_of(request)->host, RDMA_REPORT_ERROR, qpn_of(request),
                 "%s of %u byte%s at 0x%" PRIx64 " %s", request->what,
                 request->range.length, plural(request->range.length),
@@ -66,21 +71,25 @@ static const char *kind_name(const RdmaKey *key)
 static bool check_rights(const RdmaMemoryRequest *request, const RdmaKey *key)
 {
     if (key->free) {
-        return deny(request, "uses %s 0x%x, which is invalidated or unbound",
+        return deny(request, RDMA_DENIED_KEY,
+                    "uses %s 0x%x, which is invalidated or unbound",
                     kind_name(key), key->value);
     }
     if (key->pd != request->pd) {
-        return deny(request, "uses %s 0x%x of PD 0x%x from PD 0x%x",
-                    kind_name(key), key->value, key->pd, request->pd);
+        return deny(request, RDMA_DENIED_PD,
+                    "uses %s 0x%x of PD 0x%x from PD 0x%x", kind_name(key),
+                    key->value, key->pd, request->pd);
     }
     if (!(key->access & request->access) ||
         (key->kind == RDMA_KEY_WINDOW && !(request->access & REMOTE_ACCESS))) {
-        return deny(request, "needs the %s right, which %s 0x%x lacks",
+        return deny(request, RDMA_DENIED_RIGHT,
+                    "needs the %s right, which %s 0x%x lacks",
                     access_name(request->access), kind_name(key), key->value);
     }
     if (key->binds_to_qp && key->qpn != qpn_of(request)) {
-        return deny(request, "uses window 0x%x, which is bound to QP 0x%x",
-                    key->value, key->qpn);
+        return deny(request, RDMA_DENIED_PD,
+                    "uses window 0x%x, which is bound to QP 0x%x", key->value,
+                    key->qpn);
     }
     return true;
 }
@@ -93,12 +102,14 @@ static bool check_range(const RdmaMemoryRequest *request, const RdmaKey *key)
 
     if (range->address < key->start) {
         excess = key->start - range->address;
-        return deny(request, "starts %" PRIu64 " byte%s before %s 0x%x", excess,
+        return deny(request, RDMA_DENIED_RANGE,
+                    "starts %" PRIu64 " byte%s before %s 0x%x", excess,
                     plural(excess), kind_name(key), key->value);
     }
     if (offset > key->length || range->length > key->length - offset) {
         excess = offset + range->length - key->length;
-        return deny(request, "ends %" PRIu64 " byte%s past %s 0x%x", excess,
+        return deny(request, RDMA_DENIED_RANGE,
+                    "ends %" PRIu64 " byte%s past %s 0x%x", excess,
                     plural(excess), kind_name(key), key->value);
     }
     return true;
@@ -119,10 +130,12 @@ bool rdma_memory_check(const RdmaMemoryRequest *request, RdmaSpan *span)
     }
     key = rdma_key_find(engine, value);
     if (!key) {
-        return deny(request, "uses key 0x%x, which does not exist", value);
+        return deny(request, RDMA_DENIED_KEY,
+                    "uses key 0x%x, which does not exist", value);
     }
     if (key->value != value) {
-        return deny(request, "uses key 0x%x, but that %s's key is 0x%x", value,
+        return deny(request, RDMA_DENIED_KEY,
+                    "uses key 0x%x, but that %s's key is 0x%x", value,
                     kind_name(key), key->value);
     }
     if (!check_rights(request, key) || !check_range(request, key)) {
@@ -130,7 +143,8 @@ bool rdma_memory_check(const RdmaMemoryRequest *request, RdmaSpan *span)
     }
     if (key->kind == RDMA_KEY_WINDOW) {
         if (!key->region) {
-            return deny(request, "uses window 0x%x, which is unbound", value);
+            return deny(request, RDMA_DENIED_KEY,
+                        "uses window 0x%x, which is unbound", value);
         }
         address += key->region_start - key->start;
         key = key->region;

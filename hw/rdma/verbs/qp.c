@@ -107,6 +107,9 @@ void rdma_qp_enter(RdmaQp *qp, RdmaQpState state)
         rdma_qp_wake(qp);
         break;
     case RDMA_QP_ERROR:
+        if (old != state && qp->engine->front->qp_stops) {
+            qp->engine->front->qp_stops(qp);
+        }
         rdma_send_discard_all(qp, true);
         rdma_receive_flush_held(qp);
         if (qp->srq && old != state) {

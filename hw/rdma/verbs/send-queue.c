@@ -164,7 +164,9 @@ void rdma_send_complete(RdmaQp *qp)
 
     complete_and_free(qp, send, status);
     if (status) {
-        rdma_qp_enter(qp, rdma_qp_is_reliable(qp) || qp->type == RDMA_QP_LOCAL
+        rdma_qp_enter(qp, rdma_qp_is_reliable(qp) ||
+                                  qp->type == RDMA_QP_LOCAL ||
+                                  qp->engine->lacks_sqe
                               ? RDMA_QP_ERROR
                               : RDMA_QP_SQE);
     } else {

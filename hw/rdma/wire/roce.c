@@ -67,13 +67,18 @@ static void place_headers(Outline *outline)
                    (outline->framing == IB_FRAMING_ROCE_V2 ? udp_size : 0);
 }
 
+bool roce_is_over_ipv4(const IbHeaders *headers)
+{
+    return headers->framing == IB_FRAMING_ROCE_V2 &&
+           !memcmp(&headers->dgid, &ipv4_mapped, IPV4_IN_GID);
+}
+
 static Outline outline_of_headers(const IbHeaders *headers)
 {
     Outline outline = {
         .framing = headers->framing,
         .tagged = headers->ethernet.tagged,
-        .over_ipv4 = headers->framing == IB_FRAMING_ROCE_V2 &&
-                     !memcmp(&headers->dgid, &ipv4_mapped, IPV4_IN_GID),
+        .over_ipv4 = roce_is_over_ipv4(headers),
     };
 
     place_headers(&outline);

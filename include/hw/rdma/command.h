@@ -22,6 +22,7 @@ typedef enum RdmaResource {
     RDMA_RESOURCE_CQ,
     RDMA_RESOURCE_SRQ,
     RDMA_RESOURCE_KEY,
+    RDMA_RESOURCE_AH,
     RDMA_RESOURCE_COUNT,
 } RdmaResource;
 

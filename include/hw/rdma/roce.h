@@ -21,6 +21,7 @@ IbFraming roce_framing(const uint8_t *frame, size_t size);
 const char *roce_packet_parse(IbPacket *packet, const uint8_t *frame,
                               size_t size);
 
+bool roce_is_over_ipv4(const IbHeaders *headers);
 uint64_t roce_destination(const uint8_t *frame);
 
 /* These two take any frame, in private memory, and leave all but RoCE alone. */

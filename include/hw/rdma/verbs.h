@@ -133,6 +133,20 @@ void rdma_cq_remove(RdmaCq *cq);
 void rdma_cq_arm(RdmaCq *cq, RdmaArm arm, uint32_t consumed);
 /* Raises @event, then fails each QP and XRC SRQ that completes on it. */
 void rdma_cq_fail(RdmaCq *cq, RdmaEvent event);
+/*
+ * For an entry about @qp that stands for no request: if there is room, the
+ * front end writes entry number cq->produced, and says whether it could.
+ */
+bool rdma_cq_reserve(RdmaCq *cq, RdmaQp *qp);
+void rdma_cq_commit(RdmaCq *cq, RdmaQp *qp, bool written, bool solicited);
+
+/* Address handles, where they are the adapter's objects */
+
+typedef struct RdmaAh {
+    uint32_t number;
+    uint32_t pd;
+    RdmaPath path;
+} RdmaAh;
 
 /* Shared receive queues */
 
@@ -231,6 +245,13 @@ typedef struct RdmaQpCounters {
     uint64_t without_receive;
 } RdmaQpCounters;
 
+typedef enum RdmaDenial {
+    RDMA_DENIED_KEY,
+    RDMA_DENIED_PD,
+    RDMA_DENIED_RIGHT,
+    RDMA_DENIED_RANGE,
+} RdmaDenial;
+
 struct RdmaQp {
     /* Fixed from rdma_qp_add() on. */
     uint32_t number;
@@ -240,14 +261,17 @@ struct RdmaQp {
     RdmaCq *send_cq;
     RdmaCq *receive_cq;
     RdmaSrq *srq;
-    bool privileged; /* may use the reserved key and RDMA_OP_REGISTER */
+    bool privileged;  /* may use the reserved key and RDMA_OP_REGISTER */
+    bool gets_frames; /* a GSI QP that receives them whole, but untagged */
 
     /* private, readable */
     RdmaEngine *engine;
     RdmaQpState state;
     RdmaQpAttributes attributes;
     RdmaQpCounters counters;
-    bool draining; /* in SQD, with requests still under way */
+    bool draining;     /* in SQD, with requests still under way */
+    RdmaDenial denial; /* why a key last failed a check */
+    RdmaAccess denied_access;
 
     /* private */
     struct RdmaQpQueues *queues;
@@ -320,6 +344,8 @@ typedef struct RdmaFrontOps {
     /* Optional. True of a flush that the driver infers from an earlier entry.
      */
     bool (*is_implied)(const RdmaCompletion *completion);
+    /* Optional. The QP is entering ERROR, and nothing is flushed yet. */
+    void (*qp_stops)(RdmaQp *qp);
     /* The guest's free-running count; asked only when the CQ seems full. */
     uint32_t (*count_consumed)(RdmaCq *cq);
     void (*notify)(RdmaCq *cq);
@@ -372,6 +398,7 @@ struct RdmaEngine {
     uint32_t key_index_mask;
     /* Physical, for local access by privileged QPs; 0 if there is none. */
     uint32_t reserved_key;
+    bool lacks_sqe; /* any failed send request moves its QP to ERROR */
     RdmaEngineCounters counters; /* the front end may clear them */
     /* For UD QPs on InfiniBand. If NULL, requests' offloads are ignored. */
     const struct RdmaDatagramOffloads *datagram_offloads;
@@ -381,6 +408,7 @@ struct RdmaEngine {
     GHashTable *cqs;
     GHashTable *srqs;
     GHashTable *keys;
+    GHashTable *ahs; /* the front end fills it; removing one frees it */
 
     /* private */
     struct RdmaTransport *transport;

@@ -173,6 +173,7 @@ typedef struct RdmaCompletion {
     uint8_t sl;
     uint8_t path_bits;
     IbFraming framing;
+    bool over_ipv4; /* of a datagram */
     IbEthernet ethernet;
     const struct RdmaFrame *frame; /* if the adapter has classified it */
 } RdmaCompletion;
