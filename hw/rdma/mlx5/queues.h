@@ -37,70 +37,42 @@ typedef struct Mlx5SendRing {
     uint16_t released; /* by a CQE */
 } Mlx5SendRing;
 
-typedef struct Mlx5QueueOps {
-    /*
-     * Turns the segments that follow @control into wqe->request, or rejects.
-     * The request has the immediate and the flags of the control segment.
-     */
-    bool (*parse)(MellanoxWqe *wqe, const uint8_t *control);
-    /*
-     * Adds to or corrects the CQE of a good receive, which has the opcode, QPN,
-     * user index, WQE counter, byte count, immediate and solicited bit.
-     */
-    void (*describe_receive)(uint8_t *cqe, const RdmaCompletion *completion);
-} Mlx5QueueOps;
-
-/* The start of every QP, SQ and RQ. Every RdmaQp of the engine is in one. */
-typedef struct Mlx5Queue {
-    Mlx5Object object;
-    RdmaQp base;
-
-    /* Its maker sets these, and the rings' places and sizes. */
-    const Mlx5QueueOps *ops;
-    uint32_t uar;
-    uint32_t user_index;
+/* The start of a QP, SQ or RQ. Its maker sets the rings' places and sizes. */
+typedef struct Mlx5Rings {
+    Mlx5Queue queue;
     RdmaBuffer buffer;
     Mlx5SendRing send;
     /* Its record_address is that of the record that both rings share. */
     MellanoxWorkQueue receive;
     bool signed_receives; /* each begins with a signature segment */
+} Mlx5Rings;
 
-    /* private */
-    uint8_t counter_set;
-    RdmaQpCounters credited; /* to counter sets */
-} Mlx5Queue;
-
-static inline Mlx5Queue *mlx5_queue_of(const RdmaQp *qp)
+static inline Mlx5Rings *mlx5_rings_of(Mlx5Queue *queue)
 {
-    return container_of((RdmaQp *)qp, Mlx5Queue, base);
+    return container_of(queue, Mlx5Rings, queue);
 }
-
-/* A request's tag is its WQE's counter; a send's has two more parts. */
-#define MLX5_TAG_OPCODE_SHIFT 16
-#define MLX5_TAG_END_SHIFT    24 /* where the next WQE begins */
-
-/* counter.c */
-
-/* Makes it count in set @number; 0 is none. False after refusing @call. */
-bool mlx5_queue_set_counter(Mlx5 *mlx5, RdmaCall *call, Mlx5Queue *queue,
-                            uint32_t number);
-/* Moves what the queue has counted to its set. */
-void mlx5_queue_credit(Mlx5Queue *queue);
-void mlx5_count_error(const RdmaCompletion *completion);
 
 /* rings.c */
 
-/* Gives @queue its object's number, and adds it to the engine, in RESET. */
-void mlx5_queue_add(Mlx5 *mlx5, Mlx5Queue *queue);
-/* An Mlx5Destroy for the buffer and, if it was added, the engine's QP. */
-void mlx5_queue_destroy(Mlx5 *mlx5, void *object);
-/* To RESET, and back to the first WQEs. */
-void mlx5_queue_reset(Mlx5Queue *queue);
+/* Three Mlx5QueueOps. */
+void mlx5_rings_doorbell(Mlx5Queue *queue, const uint8_t *doorbell);
+RdmaFetch mlx5_rings_fetch_receive(Mlx5Queue *queue,
+                                   RdmaReceiveRequest *request);
+void mlx5_rings_describe(Mlx5Queue *queue, json_t *row);
 
-/* For RdmaFrontOps and RdmaAdapterClass. */
-RdmaFetch mlx5_fetch_send(RdmaQp *qp, RdmaSendRequest *request);
-RdmaFetch mlx5_fetch_receive(RdmaQp *qp, RdmaReceiveRequest *request);
-void mlx5_describe_qp(RdmaQp *qp, json_t *row);
+/* Turns the segments that follow @control into wqe->request, or rejects. */
+typedef bool Mlx5Parse(MellanoxWqe *wqe, const uint8_t *control);
+
+/*
+ * The body of fetch_send. @parse gets a request with its tag, immediate and the
+ * flags of the control segment.
+ */
+RdmaFetch mlx5_rings_fetch_send(Mlx5Queue *queue, RdmaSendRequest *request,
+                                Mlx5Parse *parse);
+/* Call it from Mlx5QueueOps.complete, for every completion. */
+void mlx5_rings_complete(Mlx5Queue *queue, const RdmaCompletion *completion);
+/* Back to the first WQEs, on a return to RESET. */
+void mlx5_rings_rewind(Mlx5Rings *rings);
 
 /*
  * An Ethernet segment: the checksums to add, the headers that it holds, and if

@@ -9,6 +9,9 @@
 /* The only mode but "none" that does not wait for earlier reads. */
 #define SMALL_FENCE 1
 
+/* A send's tag also says where the next WQE begins. */
+#define TAG_END_SHIFT 24
+
 #define RECORD_FIELDS(F)                                                       \
     F(receives, RDMA_BE32(0x00, 15, 0))                                        \
     F(send_blocks, RDMA_BE32(0x04, 15, 0))
@@ -24,55 +27,22 @@ RDMA_LAYOUT(mlx5_record, 8, RECORD_FIELDS);
     F(headers, RDMA_BYTES(0x0e, 2))
 RDMA_LAYOUT(mlx5_ethernet_segment, 0x10, ETHERNET_FIELDS);
 
-void mlx5_queue_add(Mlx5 *mlx5, Mlx5Queue *queue)
+void mlx5_rings_doorbell(Mlx5Queue *queue, const uint8_t *doorbell)
 {
-    /* The three kinds share their numbers, so this one is vacant. */
-    queue->base.number = queue->object.number;
-    rdma_qp_add(&mlx5->adapter.engine, &queue->base);
-}
-
-void mlx5_queue_destroy(Mlx5 *mlx5, void *object)
-{
-    Mlx5Queue *queue = object;
-
-    if (queue->base.engine) {
-        mlx5_queue_credit(queue);
-        rdma_qp_remove(&queue->base);
-    }
-    mlx5_buffer_free(mlx5, &queue->buffer);
-}
-
-static Mlx5Queue *find_sender(Mlx5 *mlx5, uint32_t uar, uint32_t number)
-{
-    RdmaQp *qp =
-        g_hash_table_lookup(mlx5->adapter.engine.qps, GUINT_TO_POINTER(number));
-    Mlx5Queue *queue = qp ? mlx5_queue_of(qp) : NULL;
-    const char *why;
-
-    if (!queue) {
-        why = "there is no such queue";
-    } else if (!queue->send.size) {
-        why = "it has no send queue";
-    } else if (queue->uar != uar) {
-        why = "it belongs to another UAR";
-    } else if (qp->state == RDMA_QP_RESET) {
-        why = "it is in RESET";
-    } else {
-        return queue;
-    }
-    rdma_report_rule(&mlx5->adapter.host, RDMA_RULE_DEAD_DOORBELL, number,
-                     "a send doorbell rang in UAR 0x%x, but %s", uar, why);
-    return NULL;
-}
-
-static void count_posted(RdmaAdapter *adapter, Mlx5Queue *queue)
-{
-    Mlx5SendRing *ring = &queue->send;
+    Mlx5Rings *rings = mlx5_rings_of(queue);
+    Mlx5SendRing *ring = &rings->send;
     RdmaQp *qp = &queue->base;
+    RdmaAdapter *adapter = rdma_engine_adapter(qp->engine);
     uint8_t record[mlx5_record_size];
     uint16_t in_use;
 
-    if (!rdma_dma_read(adapter, queue->receive.record_address, record,
+    if (!ring->size || qp->state == RDMA_QP_RESET) {
+        rdma_report_rule(&adapter->host, RDMA_RULE_DEAD_DOORBELL, qp->number,
+                         "a send doorbell rang, but it %s",
+                         ring->size ? "is in RESET" : "has no send queue");
+        return;
+    }
+    if (!rdma_dma_read(adapter, rings->receive.record_address, record,
                        sizeof(record))) {
         rdma_qp_fail(qp, RDMA_EVENT_QP_FATAL);
         return;
@@ -85,33 +55,20 @@ static void count_posted(RdmaAdapter *adapter, Mlx5Queue *queue)
                          "released, in a send queue of %u",
                          in_use, ring->size);
     }
-}
-
-void mlx5_ring_send(Mlx5 *mlx5, uint32_t uar, const uint8_t *doorbell)
-{
-    uint32_t number = rdma_get(doorbell, mlx5_send_doorbell.number);
-    Mlx5Queue *queue;
-
-    rdma_trace_doorbell(&mlx5->adapter, "send", number,
-                        rdma_get(doorbell, mlx5_send_doorbell.index));
-    queue = find_sender(mlx5, uar, number);
-    if (queue) {
-        count_posted(&mlx5->adapter, queue);
-        rdma_qp_doorbell(&queue->base);
-    }
+    rdma_qp_doorbell(qp);
 }
 
 /* A WQE may wrap around the ring's end between any two of its blocks. */
-static bool read_blocks(Mlx5Queue *queue, uint16_t index, uint32_t count,
+static bool read_blocks(Mlx5Rings *rings, uint16_t index, uint32_t count,
                         uint8_t *data)
 {
-    const Mlx5SendRing *ring = &queue->send;
+    const Mlx5SendRing *ring = &rings->send;
 
     while (count) {
         uint32_t slot = index & (ring->size - 1);
         uint32_t run = MIN(count, ring->size - slot);
 
-        if (!rdma_buffer_read(queue->base.engine, &queue->buffer,
+        if (!rdma_buffer_read(rings->queue.base.engine, &rings->buffer,
                               ring->offset + slot * MLX5_SEND_BLOCK, data,
                               run * MLX5_SEND_BLOCK)) {
             return false;
@@ -145,14 +102,15 @@ static bool take_control(MellanoxWqe *wqe, const uint8_t *control)
     return true;
 }
 
-RdmaFetch mlx5_fetch_send(RdmaQp *qp, RdmaSendRequest *request)
+RdmaFetch mlx5_rings_fetch_send(Mlx5Queue *queue, RdmaSendRequest *request,
+                                Mlx5Parse *parse)
 {
-    Mlx5Queue *queue = mlx5_queue_of(qp);
-    Mlx5SendRing *ring = &queue->send;
+    Mlx5Rings *rings = mlx5_rings_of(queue);
+    Mlx5SendRing *ring = &rings->send;
     uint16_t waiting = ring->posted - ring->fetched;
     uint8_t data[MLX5_MAX_SEND_WQE];
     MellanoxWqe wqe = {
-        .qp = qp,
+        .qp = &queue->base,
         .index = ring->fetched,
         .next = data,
         .request = request,
@@ -163,7 +121,7 @@ RdmaFetch mlx5_fetch_send(RdmaQp *qp, RdmaSendRequest *request)
     if (!waiting) {
         return RDMA_EMPTY;
     }
-    if (!read_blocks(queue, wqe.index, 1, data)) {
+    if (!read_blocks(rings, wqe.index, 1, data)) {
         return RDMA_UNREADABLE;
     }
     size = rdma_get(data, mlx5_control.units) * MELLANOX_SEGMENT_UNIT;
@@ -172,26 +130,32 @@ RdmaFetch mlx5_fetch_send(RdmaQp *qp, RdmaSendRequest *request)
     if (blocks > MIN(waiting, ring->size)) {
         mellanox_wqe_reject(&wqe, "has %u blocks, but only %u are posted",
                             blocks, MIN(waiting, ring->size));
-    } else if (!read_blocks(queue, wqe.index + 1, blocks - 1,
+    } else if (!read_blocks(rings, wqe.index + 1, blocks - 1,
                             data + MLX5_SEND_BLOCK)) {
         return RDMA_UNREADABLE;
     } else if (take_control(&wqe, data)) {
-        queue->ops->parse(&wqe, data);
+        parse(&wqe, data);
     }
     ring->fetched += MIN(blocks, waiting);
-    request->tag = wqe.index |
-                   rdma_get(data, mlx5_control.opcode)
-                       << MLX5_TAG_OPCODE_SHIFT |
-                   (uint64_t)ring->fetched << MLX5_TAG_END_SHIFT;
+    request->tag = mlx5_tag(wqe.index, rdma_get(data, mlx5_control.opcode)) |
+                   (uint64_t)ring->fetched << TAG_END_SHIFT;
     return RDMA_FETCHED;
 }
 
-RdmaFetch mlx5_fetch_receive(RdmaQp *qp, RdmaReceiveRequest *request)
+void mlx5_rings_complete(Mlx5Queue *queue, const RdmaCompletion *completion)
 {
-    Mlx5Queue *queue = mlx5_queue_of(qp);
-    MellanoxWorkQueue *ring = &queue->receive;
-    RdmaEngine *engine = qp->engine;
-    size_t skipped = queue->signed_receives ? MELLANOX_SEGMENT_UNIT : 0;
+    if (!(completion->flags & RDMA_RECEIVE)) {
+        mlx5_rings_of(queue)->send.released = completion->tag >> TAG_END_SHIFT;
+    }
+}
+
+RdmaFetch mlx5_rings_fetch_receive(Mlx5Queue *queue,
+                                   RdmaReceiveRequest *request)
+{
+    Mlx5Rings *rings = mlx5_rings_of(queue);
+    MellanoxWorkQueue *ring = &rings->receive;
+    RdmaEngine *engine = queue->base.engine;
+    size_t skipped = rings->signed_receives ? MELLANOX_SEGMENT_UNIT : 0;
     uint8_t wqe[MLX5_MAX_RECEIVE_STRIDE];
     RdmaFetch found = ring->size ? mellanox_find_posted(engine, ring, "queue",
                                                         queue->base.number)
@@ -200,32 +164,31 @@ RdmaFetch mlx5_fetch_receive(RdmaQp *qp, RdmaReceiveRequest *request)
     if (found != RDMA_FETCHED) {
         return found;
     }
-    if (!rdma_buffer_read(engine, &queue->buffer,
+    if (!rdma_buffer_read(engine, &rings->buffer,
                           mellanox_slot_offset(ring, ring->fetched), wqe,
                           ring->stride)) {
         return RDMA_UNREADABLE;
     }
-    request->tag = (uint16_t)ring->fetched++;
+    request->tag = mlx5_tag(ring->fetched++, 0);
     mellanox_parse_scatter_list(wqe + skipped, ring->stride - skipped, request);
     return RDMA_FETCHED;
 }
 
-void mlx5_queue_reset(Mlx5Queue *queue)
+void mlx5_rings_rewind(Mlx5Rings *rings)
 {
-    rdma_qp_modify(&queue->base, RDMA_QP_RESET, NULL);
-    queue->send.fetched = 0;
-    queue->send.posted = 0;
-    queue->send.released = 0;
-    queue->receive.fetched = 0;
-    queue->receive.posted = 0;
+    rings->send.fetched = 0;
+    rings->send.posted = 0;
+    rings->send.released = 0;
+    rings->receive.fetched = 0;
+    rings->receive.posted = 0;
 }
 
-void mlx5_describe_qp(RdmaQp *qp, json_t *row)
+void mlx5_rings_describe(Mlx5Queue *queue, json_t *row)
 {
-    const Mlx5Queue *queue = mlx5_queue_of(qp);
+    const Mlx5Rings *rings = mlx5_rings_of(queue);
 
-    rdma_describe_ring(row, "sq", queue->send.fetched, queue->send.size);
-    rdma_describe_ring(row, "rq", queue->receive.fetched, queue->receive.size);
+    rdma_describe_ring(row, "sq", rings->send.fetched, rings->send.size);
+    rdma_describe_ring(row, "rq", rings->receive.fetched, rings->receive.size);
 }
 
 bool mlx5_take_ethernet(MellanoxWqe *wqe, bool large)
