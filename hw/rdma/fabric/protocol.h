@@ -21,7 +21,7 @@
 
 #define RDMA_MAX_RECORDERS 4
 
-#define RDMA_PEER_RING_SIZE (1 << 20)
+#define RDMA_PEER_RING_SIZE (2 << 20)
 
 /* How long a packet may wait for a way that makes no progress. */
 #define RDMA_HEAD_OF_QUEUE_LIFE (2 * RDMA_SECOND)

@@ -124,12 +124,17 @@ static size_t trailer_size(const IbHeaders *headers)
            (headers->framing == IB_FRAMING_LOCAL ? 0 : IB_ICRC_SIZE);
 }
 
+static size_t transport_size(const IbHeaders *headers, unsigned traits)
+{
+    return transport_headers_size(traits) + headers->payload_size +
+           trailer_size(headers);
+}
+
 size_t ib_packet_size(const IbHeaders *headers)
 {
     return prefix_size(headers) +
-           transport_headers_size(
-               ib_traits(headers->service, headers->operation)) +
-           headers->payload_size + trailer_size(headers);
+           transport_size(headers,
+                          ib_traits(headers->service, headers->operation));
 }
 
 void ib_build_grh(const IbHeaders *headers, uint8_t *grh, unsigned next_header,
@@ -181,9 +186,10 @@ static void build_bth(const IbHeaders *headers, uint8_t *bth)
 uint8_t *ib_packet_build(const IbHeaders *headers, uint8_t *buffer)
 {
     unsigned traits = ib_traits(headers->service, headers->operation);
-    size_t size = ib_packet_size(headers);
+    size_t prefix = prefix_size(headers);
+    size_t size = prefix + transport_size(headers, traits);
     uint8_t draft[IB_MAX_HEADERS] = { 0 };
-    uint8_t *next = draft + prefix_size(headers);
+    uint8_t *next = draft + prefix;
     size_t trailer = trailer_size(headers);
 
     if (headers->framing == IB_FRAMING_LOCAL) {

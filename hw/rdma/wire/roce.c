@@ -131,8 +131,11 @@ IbFraming roce_framing(const uint8_t *frame, size_t size)
 {
     uint8_t copy[IB_MAX_HEADERS];
 
-    ib_copy_headers(copy, frame, size);
-    return outline_of_frame(copy).framing;
+    if (size < sizeof(copy)) {
+        ib_copy_headers(copy, frame, size);
+        frame = copy;
+    }
+    return outline_of_frame(frame).framing;
 }
 
 uint64_t roce_destination(const uint8_t *frame)
