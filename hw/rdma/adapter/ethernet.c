@@ -88,7 +88,7 @@ static bool fits(RdmaEthernetPort *port, RdmaEthernetTraffic *classes,
 static void show(RdmaEthernetPort *port, const uint8_t *data, size_t size,
                  RdmaFramePath path)
 {
-    uint8_t copy[RDMA_LINK_MAX_PACKET];
+    RDMA_UNINITIALIZED uint8_t copy[RDMA_LINK_MAX_PACKET];
     RdmaFrame frame;
 
     memcpy(copy, data, size);

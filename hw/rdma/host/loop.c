@@ -142,15 +142,20 @@ static void queue_timer(RdmaTimer *timer)
                                                compare_timers, NULL);
 }
 
-void rdma_timer_start(RdmaTimer *timer, int64_t delay)
+void rdma_timer_start_at(RdmaTimer *timer, int64_t deadline)
 {
-    timer->deadline = rdma_now(timer->host) + delay;
+    timer->deadline = deadline;
     if (!timer->position || timer->deadline < timer->queued_for) {
         queue_timer(timer);
         if (timer->host->sleeping) {
             set_alarm(timer->host, timer->deadline);
         }
     }
+}
+
+void rdma_timer_start(RdmaTimer *timer, int64_t delay)
+{
+    rdma_timer_start_at(timer, rdma_now(timer->host) + delay);
 }
 
 void rdma_timer_destroy(RdmaTimer *timer)
@@ -258,6 +263,8 @@ bool rdma_host_dispatch(RdmaHost *host)
     bool drained;
 
     host->sleeping = false;
+    host->dispatching = true;
+    host->recent_time = 0;
     run_watches(host);
     run_tasks(host);
     drained = !host->tasks.head ||
@@ -266,6 +273,7 @@ bool rdma_host_dispatch(RdmaHost *host)
         host->rounds_without_timers = 0;
     }
     run_timers(host, drained);
+    host->dispatching = false;
     if (host->tasks.head) {
         return false;
     }

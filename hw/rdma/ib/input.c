@@ -138,8 +138,7 @@ static RdmaQp *find_qp(IbEndport *endport, uint32_t qpn)
     if (qpn <= 1) {
         return *ib_special_qp(endport, qpn ? RDMA_QP_GSI : RDMA_QP_SMI);
     }
-    qp = g_hash_table_lookup(endport->transport->engine->qps,
-                             GUINT_TO_POINTER(qpn));
+    qp = rdma_qp_find(endport->transport->engine, qpn);
     return qp && qp->type != RDMA_QP_RAW_PACKET && qp->type != RDMA_QP_LOCAL &&
                    !ib_special_qp(endport, qp->type)
                ? qp
@@ -214,12 +213,12 @@ static void receive_packet(IbEndport *endport, IbPacket *packet, bool looped)
 void ib_receive(IbEndport *endport, const uint8_t *data, size_t size,
                 bool looped)
 {
-    IbPacket packet;
-    const char *fault = endport->roce ? roce_packet_parse(&packet, data, size)
-                                      : ib_packet_parse(&packet, data, size);
+    IbPacket *packet = &endport->received;
+    const char *fault = endport->roce ? roce_packet_parse(packet, data, size)
+                                      : ib_packet_parse(packet, data, size);
 
     if (!fault) {
-        (endport->roce ? receive_frame : receive_packet)(endport, &packet,
+        (endport->roce ? receive_frame : receive_packet)(endport, packet,
                                                          looped);
     } else if (!endport->roce && size >= ib_lrh_size &&
                rdma_get(data, ib_lrh.next_header) == IB_NEXT_RAW) {

@@ -36,6 +36,13 @@ typedef struct IbEndport {
         size_t size;
     } pending;
     uint8_t discarded[IB_MAX_PACKET];
+
+    /* The headers last sent; a long message's middle packets share theirs. */
+    IbDraft draft;
+    const IbHeaders *draft_source; /* NULL unless the next may share them */
+    IbOperation draft_operation;
+
+    IbPacket received; /* the one being handled */
 } IbEndport;
 
 struct IbTransport {

@@ -55,6 +55,7 @@ void ib_address_packet(const IbQp *ib, const RdmaPath *path, IbHeaders *headers)
     const RocePort *roce = ib->endport->roce;
     bool management = qp->type == RDMA_QP_SMI;
 
+    ib->endport->draft_source = NULL;
     *headers = (IbHeaders){
         .vl = management ? IB_VL_MANAGEMENT : port->sl_to_vl[sl],
         .sl = sl,
@@ -145,12 +146,27 @@ uint8_t *ib_reserve(IbQp *ib, unsigned vl, uint64_t destination, size_t size)
     return reserve_on(endport, ib_wire(endport), destination, size);
 }
 
+static bool is_middle(IbOperation operation)
+{
+    return operation == IB_SEND_MIDDLE || operation == IB_WRITE_MIDDLE ||
+           operation == IB_READ_RESPONSE_MIDDLE;
+}
+
 uint8_t *ib_begin_packet(IbQp *ib, const IbHeaders *headers)
 {
-    uint8_t *packet = ib_reserve(ib, headers->vl, ib_destination(headers),
-                                 ib_packet_size(headers));
+    IbEndport *endport = ib->endport;
+    IbDraft *draft = &endport->draft;
+    uint8_t *packet;
 
-    return packet ? ib_packet_build(headers, packet) : NULL;
+    if (endport->draft_source != headers ||
+        endport->draft_operation != headers->operation) {
+        ib_draft_make(draft, headers);
+        endport->draft_source = is_middle(headers->operation) ? headers : NULL;
+        endport->draft_operation = headers->operation;
+    }
+    packet = ib_reserve(ib, headers->vl, ib_destination(headers),
+                        draft->packet_size);
+    return packet ? ib_draft_write(draft, headers, packet) : NULL;
 }
 
 void ib_commit(IbQp *ib, uint32_t payload_size, int *budget)

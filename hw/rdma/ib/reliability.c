@@ -21,14 +21,20 @@ static int64_t rnr_delay(unsigned code)
     return (step % 2 ? 30 : 20) * RDMA_US << (step / 2 - 1);
 }
 
-void ib_start_ack_timer(IbQp *ib)
+static void start_ack_timer_at(IbQp *ib, int64_t now)
 {
     unsigned code = ib->qp->attributes.ack_timeout & TIMER_CODE_MASK;
 
     if (code) {
-        rdma_timer_start(&ib->requester.ack_timer,
-                         MAX(ACK_TIMEOUT_UNIT << code, IB_ACK_TIMEOUT_FLOOR));
+        rdma_timer_start_at(
+            &ib->requester.ack_timer,
+            now + MAX(ACK_TIMEOUT_UNIT << code, IB_ACK_TIMEOUT_FLOOR));
     }
+}
+
+void ib_start_ack_timer(IbQp *ib)
+{
+    start_ack_timer_at(ib, rdma_now(ib->qp->engine->host));
 }
 
 static void go_back(IbQp *ib)
@@ -111,10 +117,10 @@ static bool advance(IbQp *ib, uint64_t psn)
     requester->rnr_retries = 0;
     requester->went_back = false;
     rdma_timer_stop(&requester->rnr_timer);
-    if (psn < requester->next) {
-        ib_start_ack_timer(ib);
-    } else {
+    if (psn == requester->next) {
         rdma_timer_stop(&requester->ack_timer);
+    } else {
+        start_ack_timer_at(ib, rdma_recent_time(ib->qp->engine->host));
     }
     if (!ib_requester_retire(ib)) {
         return false;

@@ -15,7 +15,11 @@ static void *key_index(const RdmaEngine *engine, uint32_t value)
 
 RdmaKey *rdma_key_find(RdmaEngine *engine, uint32_t value)
 {
-    return g_hash_table_lookup(engine->keys, key_index(engine, value));
+    if (!engine->last_key || engine->last_key->value != value) {
+        engine->last_key =
+            g_hash_table_lookup(engine->keys, key_index(engine, value));
+    }
+    return engine->last_key;
 }
 
 bool rdma_key_add(RdmaEngine *engine, RdmaKey *key)
@@ -48,6 +52,7 @@ void rdma_key_remove(RdmaEngine *engine, RdmaKey *key)
     while (key->windows.head) {
         make_free(key->windows.head->data);
     }
+    engine->last_key = NULL;
     g_hash_table_remove(engine->keys, key_index(engine, key->value));
 }
 

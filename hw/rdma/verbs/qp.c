@@ -57,11 +57,20 @@ bool rdma_qp_add(RdmaEngine *engine, RdmaQp *qp)
     return true;
 }
 
+RdmaQp *rdma_qp_find(RdmaEngine *engine, uint32_t number)
+{
+    if (!engine->last_qp || engine->last_qp->number != number) {
+        engine->last_qp = rdma_table_find(engine->qps, number);
+    }
+    return engine->last_qp;
+}
+
 void rdma_qp_remove(RdmaQp *qp)
 {
     rdma_qp_enter(qp, RDMA_QP_RESET);
     rdma_qp_transport(qp)->detach(qp);
     count_use(qp, -1);
+    qp->engine->last_qp = NULL;
     g_hash_table_remove(qp->engine->qps, GUINT_TO_POINTER(qp->number));
     g_free(qp->queues->receive.request.sges);
     g_clear_pointer(&qp->queues, g_free);

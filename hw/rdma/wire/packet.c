@@ -179,24 +179,23 @@ static void build_bth(const IbHeaders *headers, uint8_t *bth)
     rdma_set(bth, ib_bth.pad, padding(headers->payload_size));
     rdma_set(bth, ib_bth.pkey, headers->pkey);
     rdma_set(bth, ib_bth.qpn, headers->qpn);
-    rdma_set(bth, ib_bth.ack_request, headers->ack_request);
-    rdma_set(bth, ib_bth.psn, headers->psn);
 }
 
-uint8_t *ib_packet_build(const IbHeaders *headers, uint8_t *buffer)
+void ib_draft_make(IbDraft *draft, const IbHeaders *headers)
 {
     unsigned traits = ib_traits(headers->service, headers->operation);
-    size_t prefix = prefix_size(headers);
-    size_t size = prefix + transport_size(headers, traits);
-    uint8_t draft[IB_MAX_HEADERS] = { 0 };
-    uint8_t *next = draft + prefix;
-    size_t trailer = trailer_size(headers);
+    uint8_t *next;
 
+    draft->bth = prefix_size(headers);
+    draft->packet_size = draft->bth + transport_size(headers, traits);
+    draft->trailer = trailer_size(headers);
+    memset(draft->bytes, 0, sizeof(draft->bytes));
     if (headers->framing == IB_FRAMING_LOCAL) {
-        build_local_prefix(headers, draft, size);
+        build_local_prefix(headers, draft->bytes, draft->packet_size);
     } else {
-        roce_build_prefix(headers, draft, size);
+        roce_build_prefix(headers, draft->bytes, draft->packet_size);
     }
+    next = draft->bytes + draft->bth;
     build_bth(headers, next);
     next += ib_bth_size;
 
@@ -208,11 +207,31 @@ uint8_t *ib_packet_build(const IbHeaders *headers, uint8_t *buffer)
     EXTENSIONS(PUT)
 #undef PUT
 
-    if (trailer) {
-        memset(buffer + size - trailer, 0, trailer);
+    draft->size = next - draft->bytes;
+}
+
+uint8_t *ib_draft_write(const IbDraft *draft, const IbHeaders *headers,
+                        uint8_t *buffer)
+{
+    uint8_t bth[ib_bth_size];
+
+    memcpy(bth, draft->bytes + draft->bth, sizeof(bth));
+    rdma_set(bth, ib_bth.ack_request, headers->ack_request);
+    rdma_set(bth, ib_bth.psn, headers->psn);
+    memcpy(buffer, draft->bytes, draft->size);
+    memcpy(buffer + draft->bth, bth, sizeof(bth));
+    if (draft->trailer) {
+        memset(buffer + draft->packet_size - draft->trailer, 0, draft->trailer);
     }
-    memcpy(buffer, draft, next - draft);
-    return buffer + (next - draft);
+    return buffer + draft->size;
+}
+
+uint8_t *ib_packet_build(const IbHeaders *headers, uint8_t *buffer)
+{
+    IbDraft draft;
+
+    ib_draft_make(&draft, headers);
+    return ib_draft_write(&draft, headers, buffer);
 }
 
 void ib_parse_grh(IbPacket *packet, const uint8_t *grh)
@@ -287,7 +306,7 @@ void ib_copy_headers(uint8_t *copy, const uint8_t *data, size_t size)
 const char *ib_packet_parse(IbPacket *packet, const uint8_t *data, size_t size)
 {
     IbHeaders *headers = &packet->headers;
-    uint8_t copy[IB_MAX_HEADERS];
+    RDMA_UNINITIALIZED uint8_t copy[IB_MAX_HEADERS];
     const uint8_t *grh = copy + ib_lrh_size;
 
     ib_copy_headers(copy, data, size);

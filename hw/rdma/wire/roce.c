@@ -86,7 +86,7 @@ static Outline outline_of_headers(const IbHeaders *headers)
 }
 
 /* Reads no further than IB_MAX_HEADERS. */
-static Outline outline_of_frame(const uint8_t *frame)
+RDMA_INLINE Outline outline_of_frame(const uint8_t *frame)
 {
     unsigned type = rdma_get(frame, ethernet.type);
     Outline outline = { .tagged = type == ETHERTYPE_VLAN };
@@ -129,7 +129,7 @@ static bool is_whole(const Outline *outline, size_t size)
 
 IbFraming roce_framing(const uint8_t *frame, size_t size)
 {
-    uint8_t copy[IB_MAX_HEADERS];
+    RDMA_UNINITIALIZED uint8_t copy[IB_MAX_HEADERS];
 
     if (size < sizeof(copy)) {
         ib_copy_headers(copy, frame, size);
@@ -206,6 +206,7 @@ void roce_build_prefix(const IbHeaders *headers, uint8_t *frame, size_t size)
 }
 
 /* What routers may change counts as ones, and so does a made-up LRH. */
+G_GNUC_NO_INLINE
 static uint32_t compute_icrc(const Outline *outline, const uint8_t *frame)
 {
     uint8_t masked[ib_lrh_size + IB_MAX_HEADERS];
@@ -235,7 +236,7 @@ static uint32_t compute_icrc(const Outline *outline, const uint8_t *frame)
 /* The frame's ICRC if it is RoCE and that is zero, with the true @value. */
 static uint8_t *find_unset_icrc(uint8_t *frame, size_t size, uint32_t *value)
 {
-    uint8_t copy[IB_MAX_HEADERS];
+    RDMA_UNINITIALIZED uint8_t copy[IB_MAX_HEADERS];
     Outline outline;
 
     ib_copy_headers(copy, frame, size);
@@ -305,7 +306,7 @@ static void parse_ethernet(IbHeaders *headers, const Outline *outline,
 const char *roce_packet_parse(IbPacket *packet, const uint8_t *frame,
                               size_t size)
 {
-    uint8_t copy[IB_MAX_HEADERS];
+    RDMA_UNINITIALIZED uint8_t copy[IB_MAX_HEADERS];
     Outline outline;
     uint32_t carried;
 

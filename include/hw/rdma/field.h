@@ -73,6 +73,10 @@ typedef struct RdmaLayout {
 
 #define RDMA_INLINE static inline __attribute__((always_inline))
 
+/* Spares a hot buffer, written before it is read, the zeroing of QEMU's build.
+ */
+#define RDMA_UNINITIALIZED __attribute__((uninitialized))
+
 RDMA_INLINE uint64_t rdma_field_mask(RdmaField field)
 {
     return UINT64_MAX >> (63 - (field.high - field.low));

@@ -81,6 +81,8 @@ struct RdmaHost {
     GQueue tasks;
     int64_t alarm;
     bool sleeping;
+    bool dispatching;
+    int64_t recent_time; /* 0 until this dispatch has asked */
     unsigned rounds_without_timers;
     int ready_count;
     struct epoll_event ready[RDMA_HOST_MAX_READY];
@@ -102,6 +104,15 @@ int64_t rdma_host_next_deadline(RdmaHost *host);
 static inline int64_t rdma_now(RdmaHost *host)
 {
     return host->ops->now(host);
+}
+
+/* The same, but read only once for each batch of packets. */
+static inline int64_t rdma_recent_time(RdmaHost *host)
+{
+    if (!host->dispatching || !host->recent_time) {
+        host->recent_time = rdma_now(host);
+    }
+    return host->recent_time;
 }
 
 /* The sentence gets "QP 0x..: " in front unless @qpn is RDMA_NO_QP. */
@@ -136,6 +147,7 @@ typedef struct RdmaTimer {
 void rdma_timer_init(RdmaTimer *timer, RdmaHost *host,
                      void (*fire)(RdmaTimer *));
 void rdma_timer_start(RdmaTimer *timer, int64_t delay);
+void rdma_timer_start_at(RdmaTimer *timer, int64_t deadline);
 /* Required before the timer's memory goes away. */
 void rdma_timer_destroy(RdmaTimer *timer);
 

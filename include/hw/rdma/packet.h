@@ -212,6 +212,15 @@ typedef struct IbPacket {
     const uint8_t *payload;   /* inside the parsed buffer */
 } IbPacket;
 
+/* Headers in wire order, from which several packets can be written. */
+typedef struct IbDraft {
+    uint8_t bytes[IB_MAX_HEADERS];
+    size_t bth;
+    size_t size;
+    size_t trailer;
+    size_t packet_size;
+} IbDraft;
+
 /* IbTrait bits; 0 if the service has no such operation. */
 unsigned ib_traits(IbService service, IbOperation operation);
 const char *ib_operation_name(IbOperation operation);
@@ -220,6 +229,11 @@ const char *ib_operation_name(IbOperation operation);
 size_t ib_packet_size(const IbHeaders *headers);
 /* Writes headers and padding, and returns where the payload goes. */
 uint8_t *ib_packet_build(const IbHeaders *headers, uint8_t *buffer);
+/* The same in two steps. Only the PSN and its ACK request may change between.
+ */
+void ib_draft_make(IbDraft *draft, const IbHeaders *headers);
+uint8_t *ib_draft_write(const IbDraft *draft, const IbHeaders *headers,
+                        uint8_t *buffer);
 /* Reads each header byte once. Returns NULL, or what is wrong. */
 const char *ib_packet_parse(IbPacket *packet, const uint8_t *data, size_t size);
 

@@ -290,6 +290,7 @@ typedef struct RdmaQpStatus {
 bool rdma_qp_add(RdmaEngine *engine, RdmaQp *qp);
 /* Drops its work silently, as a reset does. */
 void rdma_qp_remove(RdmaQp *qp);
+RdmaQp *rdma_qp_find(RdmaEngine *engine, uint32_t number);
 /*
  * False, changing nothing, if InfiniBand has no such transition or the port is
  * missing or has a QP of this special type already. @attributes may be NULL to
@@ -414,6 +415,8 @@ struct RdmaEngine {
     struct RdmaTransport *transport;
     const struct RdmaTransportOps *raw_transport;
     struct RdmaPageCache *page_cache;
+    RdmaQp *last_qp; /* found; the next packet most likely wants the same */
+    RdmaKey *last_key;
     RdmaTask send_task;
     RdmaTask cq_failure_task;
     GQueue ready;
