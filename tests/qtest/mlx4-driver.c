@@ -53,6 +53,7 @@ static void describe_hca(Driver *driver, uint8_t *parameters)
     }
     rdma_set(parameters, mlx4_hca.version, 2);
     rdma_set(parameters, mlx4_hca.address_port_check, true);
+    rdma_set(parameters, mlx4_hca.windows, true);
     rdma_set(parameters, mlx4_hca.cmpt_base, CMPT_BASE);
     rdma_set(parameters, mlx4_hca.log_qps, DRIVER_LOG_OBJECTS);
     rdma_set(parameters, mlx4_hca.log_srqs, DRIVER_LOG_OBJECTS);

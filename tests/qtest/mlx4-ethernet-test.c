@@ -139,6 +139,32 @@ static void test_segments(void)
     }
 }
 
+static void test_fcs(void)
+{
+    enum {
+        PADDED = 60
+    };
+    g_autoptr(Driver) driver = mlx4_new(",link=eth");
+    QTestState *qts = driver->hca.machine.qts;
+    Wqe wqe = looped_wqe(MELLANOX_WQE_SEND);
+    Queue qp;
+
+    describe_raw(driver, &qp);
+    rdma_set(qp.context, QPC(keep_fcs), true);
+    mlx4_start_qp(driver, &qp, NULL);
+    g_assert_cmphex(set_default(driver, 1, qp.number, 1), ==, MELLANOX_OK);
+    qtest_memwrite(qts, driver->region.start, headers, sizeof(headers));
+    wqe_add_data(&wqe, driver->region.key, driver->region.start,
+                 sizeof(headers));
+    mlx4_post_receive(driver, &qp, RECEIVE_AT, RECEIVE_SIZE);
+    mlx4_post_send(driver, &qp, wqe);
+    ASSERT_FIELD(expect_frame(driver, &qp), mlx4_cqe.byte_count, PADDED + 4);
+    /* As zlib computes it. */
+    g_assert_cmphex(
+        qtest_readl(qts, driver->region.start + RECEIVE_AT + PADDED), ==,
+        0x2312471a);
+}
+
 static void test_bad_sends(void)
 {
     static const struct {
@@ -335,6 +361,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/mlx4/ethernet/segments", test_segments);
+    g_test_add_func("/mlx4/ethernet/fcs", test_fcs);
     g_test_add_func("/mlx4/ethernet/bad-sends", test_bad_sends);
     g_test_add_func("/mlx4/ethernet/failure-by-loopback",
                     test_failure_by_loopback);

@@ -122,6 +122,7 @@ static void create_window(Driver *driver, Region *window, bool type_2)
     mlx4_describe_region(driver, window, PAGE);
     rdma_set(window->mpt, mlx4_mpt.region, false);
     rdma_set(window->mpt, mlx4_mpt.binds_to_qp, type_2);
+    rdma_set(window->mpt, mlx4_mpt.invalidation, type_2 ? UINT64_MAX : 0);
     enable(driver, window);
 }
 
@@ -176,6 +177,50 @@ static Wqe registration(Driver *driver, uint32_t key, uint64_t pages,
     return wqe;
 }
 
+/* Only @b may register memory. */
+static void connect_registrar(Driver *driver, Queue *a, Queue *b)
+{
+    mlx4_describe_qp(driver, a, MELLANOX_SERVICE_RC);
+    mlx4_describe_qp(driver, b, MELLANOX_SERVICE_RC);
+    rdma_set(b->context, mlx4_qp_context.reserved_lkey, true);
+    rdma_set(b->context, mlx4_qp_context.fast_registration, true);
+    mlx4_connect(driver, a, b);
+}
+
+static void describe_fast_region(Driver *driver, Region *region)
+{
+    mlx4_describe_region(driver, region, 2 * PAGE);
+    rdma_set(region->mpt, mlx4_mpt.status, MLX4_MPT_FREE);
+    rdma_set(region->mpt, mlx4_mpt.fast_registration, true);
+    rdma_set(region->mpt, mlx4_mpt.remote_access, true);
+    rdma_set(region->mpt, mlx4_mpt.invalidation, UINT64_MAX);
+    rdma_set(region->mpt, mlx4_mpt.page_shift, 0);
+    rdma_set(region->mpt, mlx4_mpt.mtt_count, 2);
+}
+
+static void test_withheld_rights(void)
+{
+    g_autoptr(Driver) driver = mlx4_new("");
+    uint64_t page = machine_alloc(&driver->hca.machine, PAGE);
+    Region local, permanent;
+    Queue a, b;
+
+    describe_fast_region(driver, &local);
+    rdma_set(local.mpt, mlx4_mpt.remote_access, false);
+    enable(driver, &local);
+    connect_registrar(driver, &a, &b);
+    mlx4_post_send(driver, &b, registration(driver, local.key, page, 1));
+    mlx4_expect_error(driver, &driver->send_cq, &b, MELLANOX_MW_BIND_ERR, 0);
+
+    describe_fast_region(driver, &permanent);
+    rdma_set(permanent.mpt, mlx4_mpt.invalidation, 0);
+    enable(driver, &permanent);
+    connect_registrar(driver, &a, &b);
+    run_local(driver, &b, registration(driver, permanent.key, page, 1));
+    mlx4_post_send(driver, &b, invalidation(permanent.key));
+    mlx4_expect_error(driver, &driver->send_cq, &b, MELLANOX_MW_BIND_ERR, 0);
+}
+
 static void test_fast_registration(void)
 {
     g_autoptr(Driver) driver = mlx4_new("");
@@ -184,16 +229,8 @@ static void test_fast_registration(void)
     Region region;
     Queue a, b;
 
-    mlx4_describe_qp(driver, &a, MELLANOX_SERVICE_RC);
-    mlx4_describe_qp(driver, &b, MELLANOX_SERVICE_RC);
-    rdma_set(b.context, mlx4_qp_context.reserved_lkey, true);
-    rdma_set(b.context, mlx4_qp_context.fast_registration, true);
-    mlx4_connect(driver, &a, &b);
-    mlx4_describe_region(driver, &region, 2 * PAGE);
-    rdma_set(region.mpt, mlx4_mpt.status, MLX4_MPT_FREE);
-    rdma_set(region.mpt, mlx4_mpt.fast_registration, true);
-    rdma_set(region.mpt, mlx4_mpt.page_shift, 0);
-    rdma_set(region.mpt, mlx4_mpt.mtt_count, 2);
+    connect_registrar(driver, &a, &b);
+    describe_fast_region(driver, &region);
     enable(driver, &region);
 
     run_local(driver, &b, registration(driver, region.key, pages, 2));
@@ -263,5 +300,6 @@ int main(int argc, char **argv)
     g_test_add_func("/mlx4/type-2-window", test_type_2_window);
     g_test_add_func("/mlx4/fast-registration", test_fast_registration);
     g_test_add_func("/mlx4/reregistration", test_reregistration);
+    g_test_add_func("/mlx4/memory/withheld-rights", test_withheld_rights);
     return g_test_run();
 }

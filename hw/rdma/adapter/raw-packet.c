@@ -6,6 +6,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/adapter/internal.h"
+#include "hw/rdma/crc.h"
 #include "hw/rdma/transport.h"
 
 /* A frame that loops back is steered and received within the same turn. */
@@ -75,7 +76,7 @@ static size_t build_frame(RdmaQp *qp, RdmaSend *send, uint8_t *data)
 
 static Step send_frame(RdmaQp *qp, RdmaSend *send, int *budget)
 {
-    uint8_t buffer[RDMA_TAG_SIZE + RDMA_LINK_MAX_PACKET];
+    RDMA_UNINITIALIZED uint8_t buffer[RDMA_TAG_SIZE + RDMA_LINK_MAX_PACKET];
     uint8_t *data = buffer + RDMA_TAG_SIZE;
     /* A copy: a frame that loops back can fail the QP, and free @send. */
     RdmaOffloads offloads = send->request.offloads;
@@ -202,6 +203,13 @@ void rdma_ethernet_deliver(RdmaEthernetPort *port, RdmaQp *qp,
                                              frame->size - head - gap);
     if (!completion.status && head) {
         completion.status = rdma_receive_scatter(qp, 0, frame->data, head);
+    }
+    if (!completion.status && qp->attributes.keeps_fcs) {
+        uint32_t fcs = cpu_to_le32(rdma_crc32(0, frame->data, frame->size));
+
+        completion.status =
+            rdma_receive_scatter(qp, completion.byte_count, &fcs, sizeof(fcs));
+        completion.byte_count += sizeof(fcs);
     }
     qp->counters.received_packets++;
     qp->counters.received_bytes += frame->size;

@@ -108,6 +108,7 @@ RDMA_LAYOUT(mlx4_srq_context, 0x40, MLX4_SRQ_CONTEXT_FIELDS);
     F(xrc_domain, RDMA_BE32(0xa0, 15, 0))                                      \
     F(record_address, RDMA_BE64(0xa8, 63, 0))                                  \
     F(keep_tag, RDMA_BE32(0xc8, 30, 30))                                       \
+    F(keep_fcs, RDMA_BE32(0xc8, 29, 29))                                       \
     F(inline_receive, RDMA_BE32(0xc8, 25, 25))                                 \
     F(log_pages, RDMA_U8(0xd0, 5, 0))                                          \
     F(mtt_offset, RDMA_BE64(0xd0, 39, 0))

@@ -109,6 +109,7 @@ static const struct {
     { CAP(unicast_steering), 0 },
     { CAP(multicast_steering), 0 },
     { CAP(unicast_loopback), 0 },
+    { CAP(keep_fcs), 0 },
     { CAP(toeplitz), 0 },
     { CAP(udp_rss), 0 },
     { CAP(roce), MLX4_CAP_ROCE },

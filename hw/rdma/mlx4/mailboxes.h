@@ -65,6 +65,7 @@ RDMA_LAYOUT(mlx4_firmware, 0x100, MLX4_FIRMWARE_FIELDS);
     F(multicast_steering, RDMA_BE64(0x40, 42, 42))                             \
     F(unicast_steering, RDMA_BE64(0x40, 41, 41))                               \
     F(udp_rss, RDMA_BE64(0x40, 40, 40))                                        \
+    F(keep_fcs, RDMA_BE64(0x40, 34, 34))                                       \
     F(unicast_loopback, RDMA_BE64(0x40, 32, 32))                               \
     F(roce, RDMA_BE64(0x40, 30, 30))                                           \
     F(multicast, RDMA_BE64(0x40, 21, 21))                                      \

@@ -19,6 +19,8 @@ static RdmaKey key_of(const uint8_t *mpt)
     key.buffer.page_shift = rdma_get(mpt, mlx4_mpt.page_shift);
     key.registrable = rdma_get(mpt, mlx4_mpt.fast_registration);
     key.binds_to_qp = rdma_get(mpt, mlx4_mpt.binds_to_qp);
+    key.local_only = !rdma_get(mpt, mlx4_mpt.remote_access);
+    key.irrevocable = !rdma_get(mpt, mlx4_mpt.invalidation);
     key.free = key.kind == RDMA_KEY_WINDOW ||
                rdma_get(mpt, mlx4_mpt.status) == MLX4_MPT_FREE;
     return key;
@@ -26,6 +28,12 @@ static RdmaKey key_of(const uint8_t *mpt)
 
 static bool check_key(Mlx4 *mlx4, RdmaCall *call, RdmaKey *key)
 {
+    if (key->kind == RDMA_KEY_WINDOW && mlx4->capabilities & MLX4_CAP_WINDOWS &&
+        !rdma_get(mlx4->state.parameters, mlx4_hca.windows)) {
+        rdma_call_refuse(&mlx4->hca.adapter, call, MELLANOX_BAD_PARAM,
+                         "INIT_HCA did not enable memory windows");
+        return false;
+    }
     if (key->kind == RDMA_KEY_WINDOW) {
         return key->binds_to_qp
                    ? mlx4_check_capability(mlx4, call, MLX4_CAP_TYPE_2_WINDOWS,

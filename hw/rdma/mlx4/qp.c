@@ -66,6 +66,7 @@ static RdmaQpAttributes attributes_of(const RdmaQp *qp, const uint8_t *context)
         .pkey_index = rdma_get(context, QPC(pkey_index)),
         .ack_timeout = rdma_get(context, QPC(ack_timeout)),
         .rnr_retry = rdma_get(context, QPC(rnr_retry)),
+        .keeps_fcs = rdma_get(context, QPC(keep_fcs)),
     };
 
     mellanox_qp_parse(context, &attributes);

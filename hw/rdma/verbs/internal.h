@@ -15,6 +15,9 @@
         }                                                                      \
     } while (0)
 
+#define RDMA_REMOTE_ACCESS                                                     \
+    (RDMA_REMOTE_READ | RDMA_REMOTE_WRITE | RDMA_REMOTE_ATOMIC)
+
 static inline void *rdma_table_find(GHashTable *table, uint32_t number)
 {
     return g_hash_table_lookup(table, GUINT_TO_POINTER(number));

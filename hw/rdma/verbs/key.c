@@ -71,6 +71,9 @@ static const char *invalidate(RdmaQp *qp, RdmaKey *key, uint32_t value)
     if (!key->registrable && !key->binds_to_qp) {
         return "it is neither a fast-registration region nor a type 2 window";
     }
+    if (key->irrevocable) {
+        return "it was created without the right to be invalidated";
+    }
     if (key->free) {
         return NULL;
     }
@@ -111,6 +114,9 @@ static const char *register_pages(RdmaQp *qp, RdmaKey *key,
     }
     if (!key->free) {
         return "it is still valid";
+    }
+    if (key->local_only && change->access & RDMA_REMOTE_ACCESS) {
+        return "it was created without the right to grant remote access";
     }
     if (change->page_shift < MIN_PAGE_SHIFT ||
         change->page_shift > MAX_PAGE_SHIFT) {

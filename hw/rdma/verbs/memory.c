@@ -5,9 +5,6 @@
  */
 #include "hw/rdma/verbs/internal.h"
 
-#define REMOTE_ACCESS                                                          \
-    (RDMA_REMOTE_READ | RDMA_REMOTE_WRITE | RDMA_REMOTE_ATOMIC)
-
 static const char *access_name(RdmaAccess access)
 {
     switch (access) {
@@ -81,7 +78,8 @@ static bool check_rights(const RdmaMemoryRequest *request, const RdmaKey *key)
                     key->value, key->pd, request->pd);
     }
     if (!(key->access & request->access) ||
-        (key->kind == RDMA_KEY_WINDOW && !(request->access & REMOTE_ACCESS))) {
+        (key->kind == RDMA_KEY_WINDOW &&
+         !(request->access & RDMA_REMOTE_ACCESS))) {
         return deny(request, RDMA_DENIED_RIGHT,
                     "needs the %s right, which %s 0x%x lacks",
                     access_name(request->access), kind_name(key), key->value);

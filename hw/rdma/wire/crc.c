@@ -17,6 +17,11 @@
     F(vcrc, RDMA_LE16(0, 15, 0))
 RDMA_LAYOUT(trailer, IB_ICRC_SIZE, TRAILER_FIELDS);
 
+uint32_t rdma_crc32(uint32_t crc, const uint8_t *data, size_t size)
+{
+    return crc32(crc, data, size);
+}
+
 /* Fields that may change on the way count as all ones. */
 static uint32_t icrc(const uint8_t *packet, size_t size)
 {
@@ -34,7 +39,7 @@ static uint32_t icrc(const uint8_t *packet, size_t size)
         next += ib_grh_size;
     }
     rdma_set(next, ib_bth.congestion, UINT64_MAX);
-    return crc32(crc32(0, masked, head), packet + head, size - head);
+    return rdma_crc32(rdma_crc32(0, masked, head), packet + head, size - head);
 }
 
 /* Row n has the CRC of each byte value followed by n zero bytes. */

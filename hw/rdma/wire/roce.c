@@ -4,11 +4,11 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "hw/rdma/roce.h"
+#include "hw/rdma/crc.h"
 #include "hw/rdma/wire/framing.h"
 
 #include <net/ethernet.h>
 #include <netinet/in.h>
-#include <zlib.h>
 
 #define ETHERTYPE_ROCE       0x8915
 #define IPV4_WITHOUT_OPTIONS 0x45
@@ -229,8 +229,8 @@ static uint32_t compute_icrc(const Outline *outline, const uint8_t *frame)
         rdma_set(bth - udp_size, udp.checksum, UINT64_MAX);
     }
     rdma_set(bth, ib_bth.congestion, UINT64_MAX);
-    return crc32(crc32(0, masked, bth + ib_bth_size - masked), frame + body,
-                 outline->end - IB_ICRC_SIZE - body);
+    return rdma_crc32(rdma_crc32(0, masked, bth + ib_bth_size - masked),
+                      frame + body, outline->end - IB_ICRC_SIZE - body);
 }
 
 /* The frame's ICRC if it is RoCE and that is zero, with the true @value. */

@@ -16,4 +16,7 @@
  */
 size_t ib_append_crcs(uint8_t *packet, size_t size);
 
+/* Ethernet's CRC, which the ICRC is too. @crc is 0, or that of earlier data. */
+uint32_t rdma_crc32(uint32_t crc, const uint8_t *data, size_t size);
+
 #endif

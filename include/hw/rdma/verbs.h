@@ -79,6 +79,8 @@ struct RdmaKey {
     bool free;         /* waiting to be registered or bound by a request */
     bool registrable;  /* by RDMA_OP_REGISTER, and can be invalidated */
     bool binds_to_qp;  /* a window of type 2 */
+    bool local_only;   /* RDMA_OP_REGISTER may grant no remote right */
+    bool irrevocable;  /* no request may invalidate it */
     /* indirect: its first byte is at @start */
     const RdmaKeyPiece *pieces;
     uint32_t piece_count;
@@ -218,6 +220,7 @@ typedef struct RdmaQpAttributes {
     uint8_t rnr_retry;
     uint8_t min_rnr_timer;
     bool notify_drained;
+    bool keeps_fcs; /* a raw packet QP's receives end with it */
     RdmaMigration migration;
     struct {
         RdmaPath path;
