@@ -7,6 +7,8 @@
 #include "hw/rdma/adapter/internal.h"
 #include "trace.h"
 
+#define SYNDROMES 0xffffff
+
 /* What the faults have decided for one call. */
 typedef struct Fate {
     const RdmaFault *refusal;
@@ -36,19 +38,74 @@ static const char *status_name(const RdmaAdapter *adapter, unsigned status)
     return rdma_value_name(adapter->firmware->statuses, status);
 }
 
+/* The same for every refusal that differs only in its numbers. */
+static uint32_t derive_syndrome(const RdmaCall *call, const char *why)
+{
+    g_autoptr(GString) words = g_string_new(rdma_call_name(call));
+    bool in_number = false;
+
+    for (const char *at = why; *at; at++) {
+        in_number = in_number ? g_ascii_isalnum(*at) : g_ascii_isdigit(*at);
+        if (!in_number) {
+            g_string_append_c(words, *at);
+        }
+    }
+    return g_string_hash(words) % SYNDROMES + 1;
+}
+
 void rdma_call_refuse(RdmaAdapter *adapter, RdmaCall *call, unsigned status,
                       const char *format, ...)
 {
     g_autofree char *why = NULL;
+    g_autofree char *syndrome = NULL;
     va_list arguments;
 
     va_start(arguments, format);
     why = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     call->status = status;
+    if (adapter->firmware->has_syndromes) {
+        call->syndrome = derive_syndrome(call, why);
+        syndrome = g_strdup_printf(", syndrome 0x%x", call->syndrome);
+    }
     rdma_report(&adapter->host, RDMA_REPORT_REFUSED, RDMA_NO_QP,
-                "%s failed with %s (0x%x): %s", rdma_call_name(call),
-                status_name(adapter, status), status, why);
+                "%s failed with %s (0x%x)%s: %s", rdma_call_name(call),
+                status_name(adapter, status), status, syndrome ?: "", why);
+}
+
+void rdma_call_refuse_misuse(RdmaAdapter *adapter, RdmaCall *call,
+                             unsigned status, RdmaRule rule, const char *format,
+                             ...)
+{
+    g_autofree char *reason = NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    rdma_call_refuse(adapter, call, status, "%s", reason);
+    rdma_report_rule(&adapter->host, rule, RDMA_NO_QP, "%s: %s",
+                     rdma_call_name(call), reason);
+}
+
+bool rdma_call_check_range(RdmaAdapter *adapter, RdmaCall *call,
+                           const char *name, uint64_t value, uint64_t least,
+                           uint64_t most)
+{
+    if (value >= least && value <= most) {
+        return true;
+    }
+    rdma_call_refuse(adapter, call, adapter->firmware->bad_parameter_status,
+                     "%s is %" PRIu64 ", outside %" PRIu64 " to %" PRIu64, name,
+                     value, least, most);
+    return false;
+}
+
+bool rdma_call_check_field(RdmaAdapter *adapter, RdmaCall *call,
+                           RdmaField field, uint64_t least, uint64_t most)
+{
+    return rdma_call_check_range(adapter, call, field.name,
+                                 rdma_get(call->input, field), least, most);
 }
 
 json_t *rdma_call_describe(RdmaAdapter *adapter, const RdmaCall *call,

@@ -54,10 +54,10 @@ static void run_fw(RdmaAdapter *adapter, RdmaCall *call)
     MellanoxHca *hca = mellanox_hca(adapter);
 
     if (hca->firmware_pages < MELLANOX_FIRMWARE_PAGES) {
-        mellanox_refuse_misuse(hca, call, MELLANOX_BAD_SYS_STATE,
-                               RDMA_RULE_WRONG_STATE,
-                               "MAP_FA gave %" PRIu64 " of the %u pages needed",
-                               hca->firmware_pages, MELLANOX_FIRMWARE_PAGES);
+        rdma_call_refuse_misuse(
+            &hca->adapter, call, MELLANOX_BAD_SYS_STATE, RDMA_RULE_WRONG_STATE,
+            "MAP_FA gave %" PRIu64 " of the %u pages needed",
+            hca->firmware_pages, MELLANOX_FIRMWARE_PAGES);
         return;
     }
     adapter->firmware_state = MELLANOX_RUNNING;

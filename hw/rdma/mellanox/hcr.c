@@ -30,39 +30,6 @@ const RdmaNamedValue mellanox_statuses[] = {
     {},
 };
 
-void mellanox_refuse_misuse(MellanoxHca *hca, RdmaCall *call, unsigned status,
-                            RdmaRule rule, const char *format, ...)
-{
-    g_autofree char *reason = NULL;
-    va_list arguments;
-
-    va_start(arguments, format);
-    reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    rdma_call_refuse(&hca->adapter, call, status, "%s", reason);
-    rdma_report_rule(&hca->adapter.host, rule, RDMA_NO_QP, "%s: %s",
-                     call->command->name, reason);
-}
-
-bool mellanox_check_range(MellanoxHca *hca, RdmaCall *call, const char *name,
-                          uint64_t value, uint64_t least, uint64_t most)
-{
-    if (value >= least && value <= most) {
-        return true;
-    }
-    rdma_call_refuse(&hca->adapter, call, MELLANOX_BAD_PARAM,
-                     "%s is %" PRIu64 ", outside %" PRIu64 " to %" PRIu64, name,
-                     value, least, most);
-    return false;
-}
-
-bool mellanox_check_field(MellanoxHca *hca, RdmaCall *call, RdmaField field,
-                          uint64_t least, uint64_t most)
-{
-    return mellanox_check_range(hca, call, field.name,
-                                rdma_get(call->input, field), least, most);
-}
-
 /* A bit is reserved if no field of the layout covers it. */
 static void check_reserved_bits(MellanoxHca *hca, const RdmaCall *call,
                                 const RdmaLayout *layout, const uint8_t *data)

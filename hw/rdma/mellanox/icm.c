@@ -121,8 +121,9 @@ static bool count_pages(MellanoxHca *hca, RdmaCall *call, uint64_t *total)
     uint32_t count = mellanox_in_modifier(call);
     uint64_t sum = *total;
 
-    if (!mellanox_check_range(hca, call, "the number of mappings", count, 1,
-                              mellanox_mappings_size / mellanox_mapping_size)) {
+    if (!rdma_call_check_range(
+            &hca->adapter, call, "the number of mappings", count, 1,
+            mellanox_mappings_size / mellanox_mapping_size)) {
         return false;
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -185,8 +186,8 @@ static void set_icm_size(RdmaAdapter *adapter, RdmaCall *call)
     MellanoxHca *hca = mellanox_hca(adapter);
     uint64_t size = mellanox_in_param(call);
 
-    if (mellanox_check_range(hca, call, "the size", size, 1,
-                             MELLANOX_MAX_ICM_SIZE)) {
+    if (rdma_call_check_range(&hca->adapter, call, "the size", size, 1,
+                              MELLANOX_MAX_ICM_SIZE)) {
         hca->auxiliary_pages_needed =
             DIV_ROUND_UP(size, BIT_ULL(AUXILIARY_SHIFT));
         rdma_set(call->arguments, mellanox_arguments.out_param,
@@ -209,12 +210,12 @@ static void unmap_icm_aux(RdmaAdapter *adapter, RdmaCall *call)
 static bool check_auxiliary_pages(MellanoxHca *hca, RdmaCall *call)
 {
     if (!hca->auxiliary_pages_needed) {
-        mellanox_refuse_misuse(hca, call, MELLANOX_BAD_SYS_STATE,
-                               RDMA_RULE_WRONG_STATE,
-                               "SET_ICM_SIZE has not been issued");
+        rdma_call_refuse_misuse(&hca->adapter, call, MELLANOX_BAD_SYS_STATE,
+                                RDMA_RULE_WRONG_STATE,
+                                "SET_ICM_SIZE has not been issued");
     } else if (hca->auxiliary_pages < hca->auxiliary_pages_needed) {
-        mellanox_refuse_misuse(
-            hca, call, MELLANOX_BAD_SYS_STATE, RDMA_RULE_WRONG_STATE,
+        rdma_call_refuse_misuse(
+            &hca->adapter, call, MELLANOX_BAD_SYS_STATE, RDMA_RULE_WRONG_STATE,
             "MAP_ICM_AUX gave %" PRIu64 " of the %" PRIu64 " pages needed",
             hca->auxiliary_pages, hca->auxiliary_pages_needed);
     }
@@ -250,8 +251,8 @@ static void unmap_icm(RdmaAdapter *adapter, RdmaCall *call)
     uint64_t start = mellanox_in_param(call);
     uint64_t count = mellanox_in_modifier(call);
 
-    if (!mellanox_check_range(hca, call, "the number of pages", count, 1,
-                              MELLANOX_MAX_ICM_PAGES)) {
+    if (!rdma_call_check_range(&hca->adapter, call, "the number of pages",
+                               count, 1, MELLANOX_MAX_ICM_PAGES)) {
         return;
     }
     mellanox_check_unmapping(hca, start, start + count * MELLANOX_PAGE_SIZE);

@@ -78,8 +78,9 @@ bool mellanox_key_place_pages(MellanoxHca *hca, RdmaCall *call, RdmaKey *key)
 {
     RdmaBuffer *buffer = &key->buffer;
 
-    if (!mellanox_check_range(hca, call, "page_shift", buffer->page_shift,
-                              MIN_PAGE_SHIFT, MAX_PAGE_SHIFT)) {
+    if (!rdma_call_check_range(&hca->adapter, call, "page_shift",
+                               buffer->page_shift, MIN_PAGE_SHIFT,
+                               MAX_PAGE_SHIFT)) {
         return false;
     }
     if (key->length == 0) {

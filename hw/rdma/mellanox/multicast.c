@@ -74,8 +74,8 @@ static void write_mcg(RdmaAdapter *adapter, RdmaCall *call)
     if (!check_index(hca, call, index) ||
         !check_index(hca, call,
                      rdma_get(call->input, mellanox_group.next_index)) ||
-        !mellanox_check_field(hca, call, mellanox_group.member_count, 0,
-                              MIN(room, RDMA_MAX_GROUP_MEMBERS))) {
+        !rdma_call_check_field(&hca->adapter, call, mellanox_group.member_count,
+                               0, MIN(room, RDMA_MAX_GROUP_MEMBERS))) {
         return;
     }
     mellanox_destroy(hca, MELLANOX_MCG, index);

@@ -8,8 +8,8 @@
 
 IbPort *mellanox_require_port(MellanoxHca *hca, RdmaCall *call, unsigned number)
 {
-    return mellanox_check_range(hca, call, "the port", number, 1,
-                                hca->adapter.port_count)
+    return rdma_call_check_range(&hca->adapter, call, "the port", number, 1,
+                                 hca->adapter.port_count)
                ? ib_node_port(hca->adapter.node, number)
                : NULL;
 }

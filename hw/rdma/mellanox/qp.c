@@ -54,10 +54,10 @@ bool mellanox_qp_size_queue(MellanoxHca *hca, RdmaCall *call,
 {
     queue->size = BIT(rdma_get(call->input, log_size));
     queue->stride = MELLANOX_SEGMENT_UNIT << rdma_get(call->input, log_stride);
-    return mellanox_check_field(hca, call, log_size, 0,
-                                MELLANOX_LOG_MAX_WQ_SIZE) &&
-           mellanox_check_field(hca, call, log_stride, 0,
-                                ctz32(most_stride / MELLANOX_SEGMENT_UNIT));
+    return rdma_call_check_field(&hca->adapter, call, log_size, 0,
+                                 MELLANOX_LOG_MAX_WQ_SIZE) &&
+           rdma_call_check_field(&hca->adapter, call, log_stride, 0,
+                                 ctz32(most_stride / MELLANOX_SEGMENT_UNIT));
 }
 
 static RdmaMigration parse_migration(const uint8_t *context)

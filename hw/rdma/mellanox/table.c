@@ -52,14 +52,14 @@ void *mellanox_require(MellanoxHca *hca, RdmaCall *call, MellanoxKind kind,
     void *object = mellanox_lookup(hca, kind, number);
 
     if (!object) {
-        mellanox_refuse_misuse(hca, call,
-                               kind == MELLANOX_QP ? MELLANOX_BAD_QP_STATE
-                                                   : MELLANOX_BAD_RES_STATE,
-                               mellanox_was_destroyed(hca, kind, number)
-                                   ? RDMA_RULE_USE_AFTER_TEARDOWN
-                                   : RDMA_RULE_WRONG_STATE,
-                               "%s 0x%x %s", kind_names[kind], number,
-                               absence(hca, kind, number));
+        rdma_call_refuse_misuse(&hca->adapter, call,
+                                kind == MELLANOX_QP ? MELLANOX_BAD_QP_STATE
+                                                    : MELLANOX_BAD_RES_STATE,
+                                mellanox_was_destroyed(hca, kind, number)
+                                    ? RDMA_RULE_USE_AFTER_TEARDOWN
+                                    : RDMA_RULE_WRONG_STATE,
+                                "%s 0x%x %s", kind_names[kind], number,
+                                absence(hca, kind, number));
     }
     return object;
 }
@@ -127,19 +127,19 @@ bool mellanox_check_vacant(MellanoxHca *hca, RdmaCall *call, MellanoxKind kind,
         return false;
     }
     if (mellanox_lookup(hca, kind, number)) {
-        mellanox_refuse_misuse(hca, call,
-                               kind == MELLANOX_QP ? MELLANOX_BAD_QP_STATE
-                                                   : MELLANOX_BAD_RES_STATE,
-                               RDMA_RULE_WRONG_STATE, "%s 0x%x exists already",
-                               name, number);
+        rdma_call_refuse_misuse(&hca->adapter, call,
+                                kind == MELLANOX_QP ? MELLANOX_BAD_QP_STATE
+                                                    : MELLANOX_BAD_RES_STATE,
+                                RDMA_RULE_WRONG_STATE, "%s 0x%x exists already",
+                                name, number);
         return false;
     }
     for (unsigned i = 0; i < area_count(table); i++) {
         uint64_t address = entry_address(table, &table->areas[i], number);
 
         if (!mellanox_icm_is_mapped(hca, address)) {
-            mellanox_refuse_misuse(
-                hca, call, MELLANOX_ICM_ERROR, RDMA_RULE_UNMAPPED_ICM,
+            rdma_call_refuse_misuse(
+                &hca->adapter, call, MELLANOX_ICM_ERROR, RDMA_RULE_UNMAPPED_ICM,
                 "the %s of %s 0x%x, at ICM address 0x%" PRIx64
                 ", is not mapped",
                 table->areas[i].name, name, number, address);

@@ -78,8 +78,8 @@ static void refuse_state(MellanoxHca *hca, RdmaCall *call, const RdmaQp *qp,
         rdma_call_refuse(&hca->adapter, call, MELLANOX_BAD_QP_STATE, "%s",
                          reason);
     } else {
-        mellanox_refuse_misuse(hca, call, MELLANOX_BAD_QP_STATE,
-                               RDMA_RULE_WRONG_STATE, "%s", reason);
+        rdma_call_refuse_misuse(&hca->adapter, call, MELLANOX_BAD_QP_STATE,
+                                RDMA_RULE_WRONG_STATE, "%s", reason);
     }
 }
 
@@ -115,8 +115,8 @@ bool mellanox_merge_transition(MellanoxHca *hca, RdmaCall *call,
         return false;
     }
     if (transition->to == RDMA_QP_RTR && qp->type != RDMA_QP_RAW_PACKET &&
-        !mellanox_check_field(
-            hca, call, mellanox_qp_context.mtu, MELLANOX_MTU_256,
+        !rdma_call_check_field(
+            &hca->adapter, call, mellanox_qp_context.mtu, MELLANOX_MTU_256,
             ctz32(hca->adapter.model->max_mtu / MELLANOX_MTU_UNIT))) {
         return false;
     }

@@ -61,10 +61,9 @@ static void diag_rprt(RdmaAdapter *adapter, RdmaCall *call)
     const RdmaEngineCounters *counters = &adapter->engine.counters;
     uint8_t *reply = call->output;
 
-    if (!mellanox_check_range(mellanox_hca(adapter), call, "op_modifier",
-                              mellanox_op_modifier(call),
-                              MLX4_DIAGNOSTICS_TRANSPORT,
-                              MLX4_DIAGNOSTICS_TRANSPORT)) {
+    if (!rdma_call_check_range(
+            adapter, call, "op_modifier", mellanox_op_modifier(call),
+            MLX4_DIAGNOSTICS_TRANSPORT, MLX4_DIAGNOSTICS_TRANSPORT)) {
         return;
     }
     memcpy(reply, mlx4_of(adapter)->state.diagnostics, mlx4_diagnostics_size);
@@ -125,8 +124,8 @@ static void query_if_stat(RdmaAdapter *adapter, RdmaCall *call)
     RdmaQpCounters sum;
 
     if (!mlx4_check_capability(mlx4, call, MLX4_CAP_COUNTERS, "counters") ||
-        !mellanox_check_range(&mlx4->hca, call, "the counter", counter, 0,
-                              MLX4_COUNTERS - 1)) {
+        !rdma_call_check_range(&mlx4->hca.adapter, call, "the counter", counter,
+                               0, MLX4_COUNTERS - 1)) {
         return;
     }
     sum = sum_traffic(mlx4, counter);

@@ -10,8 +10,9 @@ static bool open_ring(Mlx4 *mlx4, RdmaCall *call, Mlx4Ring *ring)
 {
     ring->size = BIT(rdma_get(call->input, mlx4_cq_context.log_size));
     ring->stride = mlx4_ring_stride(mlx4, mlx4_hca.cqe_64);
-    return mellanox_check_field(&mlx4->hca, call, mlx4_cq_context.log_size, 0,
-                                MLX4_LOG_MAX_CQ_SIZE) &&
+    return rdma_call_check_field(&mlx4->hca.adapter, call,
+                                 mlx4_cq_context.log_size, 0,
+                                 MLX4_LOG_MAX_CQ_SIZE) &&
            mlx4_open_buffer(
                mlx4, call, &ring->buffer, mlx4_cq_context.mtt_offset,
                mlx4_cq_context.log_pages, ring->size * ring->stride);
@@ -52,9 +53,10 @@ static void sw2hw_cq(RdmaAdapter *adapter, RdmaCall *call)
     if (!mellanox_check_vacant(hca, call, MELLANOX_CQ, cqn) ||
         !mellanox_require(hca, call, MELLANOX_EQ,
                           rdma_get(call->input, mlx4_cq_context.eqn)) ||
-        !mellanox_check_field(hca, call, mlx4_cq_context.collapsed, 0, 0) ||
-        !mellanox_check_field(hca, call, mlx4_cq_context.uar, 0,
-                              MLX4_UARS - 1) ||
+        !rdma_call_check_field(&hca->adapter, call, mlx4_cq_context.collapsed,
+                               0, 0) ||
+        !rdma_call_check_field(&hca->adapter, call, mlx4_cq_context.uar, 0,
+                               MLX4_UARS - 1) ||
         !open_ring(mlx4, call, &ring) || !prepare_ring(mlx4, call, &ring)) {
         return;
     }
@@ -173,9 +175,8 @@ static void modify_cq(RdmaAdapter *adapter, RdmaCall *call)
     Mlx4Cq *cq = require_cq(adapter, call);
     unsigned operation = mellanox_op_modifier(call);
 
-    if (!cq ||
-        !mellanox_check_range(mellanox_hca(adapter), call, "op_modifier",
-                              operation, MLX4_CQ_RESIZE, MLX4_CQ_MODERATE)) {
+    if (!cq || !rdma_call_check_range(adapter, call, "op_modifier", operation,
+                                      MLX4_CQ_RESIZE, MLX4_CQ_MODERATE)) {
         return;
     }
     if (operation == MLX4_CQ_RESIZE) {

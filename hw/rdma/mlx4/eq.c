@@ -46,12 +46,12 @@ static void sw2hw_eq(RdmaAdapter *adapter, RdmaCall *call)
     };
 
     if (mellanox_check_vacant(hca, call, MELLANOX_EQ, mellanox_number(call)) &&
-        mellanox_check_field(hca, call, mlx4_eq_context.log_size, 0,
-                             MLX4_LOG_MAX_EQ_SIZE) &&
-        mellanox_check_field(hca, call, mlx4_eq_context.vector, 0,
-                             MLX4_VECTORS - 1) &&
-        mellanox_check_field(hca, call, mlx4_eq_context.state, MLX4_ARMED,
-                             MLX4_ALWAYS_ARMED) &&
+        rdma_call_check_field(&hca->adapter, call, mlx4_eq_context.log_size, 0,
+                              MLX4_LOG_MAX_EQ_SIZE) &&
+        rdma_call_check_field(&hca->adapter, call, mlx4_eq_context.vector, 0,
+                              MLX4_VECTORS - 1) &&
+        rdma_call_check_field(&hca->adapter, call, mlx4_eq_context.state,
+                              MLX4_ARMED, MLX4_ALWAYS_ARMED) &&
         mlx4_open_buffer(mlx4, call, &eq.ring.buffer,
                          mlx4_eq_context.mtt_offset, mlx4_eq_context.log_pages,
                          eq.ring.size * eq.ring.stride) &&

@@ -66,10 +66,10 @@ static void set_general(Mlx4 *mlx4, RdmaCall *call, RdmaEthernetPort *port)
     bool set_mode = rdma_get(in, mlx4_general_settings.set_roce_mode);
 
     if ((set_mode && !check_roce_v2(mlx4, call)) ||
-        (set_mtu &&
-         !mellanox_check_field(&mlx4->hca, call, mlx4_general_settings.mtu,
-                               RDMA_FRAME_MIN_SIZE + RDMA_FCS_SIZE,
-                               MLX4_MAX_ETHERNET_MTU + FRAME_OVERHEAD))) {
+        (set_mtu && !rdma_call_check_field(
+                        &mlx4->hca.adapter, call, mlx4_general_settings.mtu,
+                        RDMA_FRAME_MIN_SIZE + RDMA_FCS_SIZE,
+                        MLX4_MAX_ETHERNET_MTU + FRAME_OVERHEAD))) {
         return;
     }
     if (set_mtu) {
@@ -197,9 +197,9 @@ static void set_vlan_filter(RdmaAdapter *adapter, RdmaCall *call)
 static void set_multicast_filter(RdmaAdapter *adapter, RdmaCall *call)
 {
     if (require_port(adapter, call)) {
-        mellanox_check_range(mellanox_hca(adapter), call, "op_modifier",
-                             mellanox_op_modifier(call), 0,
-                             MLX4_MULTICAST_FILTER_ENABLE);
+        rdma_call_check_range(adapter, call, "op_modifier",
+                              mellanox_op_modifier(call), 0,
+                              MLX4_MULTICAST_FILTER_ENABLE);
     }
 }
 
@@ -263,12 +263,13 @@ static void config_dev(RdmaAdapter *adapter, RdmaCall *call)
 {
     MellanoxHca *hca = mellanox_hca(adapter);
 
-    if (mellanox_check_range(hca, call, "op_modifier",
-                             mellanox_op_modifier(call), 0, 0) &&
+    if (rdma_call_check_range(&hca->adapter, call, "op_modifier",
+                              mellanox_op_modifier(call), 0, 0) &&
         rdma_get(call->input, mlx4_device_config.set_roce_udp_port) &&
         check_roce_v2(mlx4_of(adapter), call)) {
-        mellanox_check_field(hca, call, mlx4_device_config.roce_udp_port,
-                             ROCE_UDP_PORT, ROCE_UDP_PORT);
+        rdma_call_check_field(&hca->adapter, call,
+                              mlx4_device_config.roce_udp_port, ROCE_UDP_PORT,
+                              ROCE_UDP_PORT);
     }
 }
 

@@ -213,8 +213,7 @@ static void mod_stat_cfg(RdmaAdapter *adapter, RdmaCall *call)
     switch (mellanox_op_modifier(call)) {
     case MLX4_CONFIG_SET:
         /* Drivers ask for ICM pages of 4 KiB, the only size here. */
-        mellanox_check_field(mellanox_hca(adapter), call, mlx4_config.log_pages,
-                             0, 0);
+        rdma_call_check_field(adapter, call, mlx4_config.log_pages, 0, 0);
         break;
     case MLX4_CONFIG_QUERY:
         query_port_config(adapter, call);
@@ -247,13 +246,14 @@ static bool check_parameters(Mlx4 *mlx4, RdmaCall *call)
     MellanoxHca *hca = &mlx4->hca;
 
     for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
-        if (!mellanox_check_field(hca, call, *ranges[i].field, ranges[i].least,
-                                  ranges[i].most)) {
+        if (!rdma_call_check_field(&hca->adapter, call, *ranges[i].field,
+                                   ranges[i].least, ranges[i].most)) {
             return false;
         }
     }
-    return mellanox_check_field(hca, call, mlx4_hca.log_mcg_hash_size, 0,
-                                rdma_get(call->input, mlx4_hca.log_mcgs)) &&
+    return rdma_call_check_field(&hca->adapter, call,
+                                 mlx4_hca.log_mcg_hash_size, 0,
+                                 rdma_get(call->input, mlx4_hca.log_mcgs)) &&
            (!rdma_get(call->input, mlx4_hca.ipoib_checksums) ||
             mlx4_check_capability(mlx4, call, MLX4_CAP_IPOIB_OFFLOADS,
                                   "IPoIB offloads")) &&

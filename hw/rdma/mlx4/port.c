@@ -64,9 +64,9 @@ static void set_infiniband_port(RdmaAdapter *adapter, RdmaCall *call)
         return;
     }
     port = require_port(adapter, call);
-    if (!port ||
-        (set_mtu && !mellanox_check_field(hca, call, mlx4_port_settings.mtu,
-                                          MELLANOX_MTU_256, MLX4_MTU_4096))) {
+    if (!port || (set_mtu && !rdma_call_check_field(
+                                 &hca->adapter, call, mlx4_port_settings.mtu,
+                                 MELLANOX_MTU_256, MLX4_MTU_4096))) {
         return;
     }
     if (rdma_ethernet_port(adapter, port->number)->ethernet_only) {

@@ -199,7 +199,8 @@ static void rst2init_qp(RdmaAdapter *adapter, RdmaCall *call)
     /* Until a doorbell rings, the ring may hold anything. */
     qp->next_send = MLX4_NEXT_ABSENT;
     if (!mellanox_check_vacant(hca, call, MELLANOX_QP, qpn) ||
-        !mellanox_check_field(hca, call, QPC(uar), 0, MLX4_UARS - 1) ||
+        !rdma_call_check_field(&hca->adapter, call, QPC(uar), 0,
+                               MLX4_UARS - 1) ||
         !choose_type(mlx4, call, &qp->base) ||
         !mlx4_configure_rss(mlx4, call, &qp->rss) ||
         !mellanox_qp_find_queues(hca, call, &qp->base) ||
@@ -303,8 +304,8 @@ static void conf_special_qp(RdmaAdapter *adapter, RdmaCall *call)
 
     if (raw ? !mlx4_check_capability(mlx4, call, MLX4_CAP_RAW_ETHERTYPE,
                                      "raw Ethertype QPs")
-            : !mellanox_check_range(&mlx4->hca, call, "op_modifier",
-                                    mellanox_op_modifier(call), 0, 0)) {
+            : !rdma_call_check_range(&mlx4->hca.adapter, call, "op_modifier",
+                                     mellanox_op_modifier(call), 0, 0)) {
         return;
     }
     if (base % MLX4_SPECIAL_ALIGNMENT) {

@@ -16,7 +16,8 @@ bool mlx4_open_buffer(Mlx4 *mlx4, RdmaCall *call, RdmaBuffer *buffer,
 {
     unsigned shift = MELLANOX_PAGE_SHIFT + rdma_get(call->input, log_pages);
 
-    if (!mellanox_check_field(&mlx4->hca, call, log_pages, 0, MAX_LOG_PAGES)) {
+    if (!rdma_call_check_field(&mlx4->hca.adapter, call, log_pages, 0,
+                               MAX_LOG_PAGES)) {
         return false;
     }
     *buffer = (RdmaBuffer){

@@ -145,8 +145,8 @@ static bool parse_rule(Mlx4 *mlx4, RdmaCall *call, Rule *rule)
     size_t offset = mlx4_rule.specifications.offset;
     size_t end = mellanox_in_modifier(call) * WORD;
 
-    if (!mellanox_check_range(&mlx4->hca, call, "the rule's size", end, offset,
-                              mlx4_rule_size)) {
+    if (!rdma_call_check_range(&mlx4->hca.adapter, call, "the rule's size", end,
+                               offset, mlx4_rule_size)) {
         return false;
     }
     *rule = (Rule){
@@ -175,8 +175,8 @@ static bool parse_rule(Mlx4 *mlx4, RdmaCall *call, Rule *rule)
         offset += size;
     }
     /* A QP may join a group before it has a port. */
-    return mellanox_check_field(&mlx4->hca, call, mlx4_rule.port,
-                                !rule->is_group, adapter->port_count);
+    return rdma_call_check_field(&mlx4->hca.adapter, call, mlx4_rule.port,
+                                 !rule->is_group, adapter->port_count);
 }
 
 static bool check_managed(Mlx4 *mlx4, RdmaCall *call)

@@ -8,10 +8,10 @@
 
 static bool check_context(MellanoxHca *hca, RdmaCall *call)
 {
-    return mellanox_check_field(hca, call, mlx4_srq_context.log_size, 0,
-                                MLX4_LOG_MAX_WQ_SIZE) &&
-           mellanox_check_field(
-               hca, call, mlx4_srq_context.log_stride, 0,
+    return rdma_call_check_field(&hca->adapter, call, mlx4_srq_context.log_size,
+                                 0, MLX4_LOG_MAX_WQ_SIZE) &&
+           rdma_call_check_field(
+               &hca->adapter, call, mlx4_srq_context.log_stride, 0,
                ctz32(MLX4_MAX_RECEIVE_STRIDE / MELLANOX_SEGMENT_UNIT));
 }
 
@@ -84,8 +84,8 @@ static void arm_srq(RdmaAdapter *adapter, RdmaCall *call)
     Mlx4Srq *srq = require_srq(adapter, call);
     uint64_t limit = mellanox_in_param(call);
 
-    if (srq && mellanox_check_range(mellanox_hca(adapter), call, "the limit",
-                                    limit, 0, srq->queue.size)) {
+    if (srq && rdma_call_check_range(adapter, call, "the limit", limit, 0,
+                                     srq->queue.size)) {
         srq->base.limit = limit;
     }
 }

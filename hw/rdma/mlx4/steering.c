@@ -16,9 +16,10 @@ bool mlx4_configure_rss(Mlx4 *mlx4, RdmaCall *call, Mlx4Rss *rss)
     if (!rdma_get(in, QPC(rss))) {
         return true;
     }
-    if (!mellanox_check_field(&mlx4->hca, call, mlx4_rss.log_size, 0,
-                              MLX4_LOG_MAX_RSS) ||
-        !mellanox_check_field(&mlx4->hca, call, mlx4_rss.toeplitz, 1, 1)) {
+    if (!rdma_call_check_field(&mlx4->hca.adapter, call, mlx4_rss.log_size, 0,
+                               MLX4_LOG_MAX_RSS) ||
+        !rdma_call_check_field(&mlx4->hca.adapter, call, mlx4_rss.toeplitz, 1,
+                               1)) {
         return false;
     }
     *rss = (Mlx4Rss){
@@ -81,8 +82,8 @@ void mlx4_write_default_group(MellanoxHca *hca, RdmaCall *call)
     Mlx4EthernetPort *state;
 
     if (mellanox_require_port(hca, call, port) &&
-        mellanox_check_field(hca, call, mellanox_group.member_count, 0,
-                             RDMA_MAX_GROUP_MEMBERS)) {
+        rdma_call_check_field(&hca->adapter, call, mellanox_group.member_count,
+                              0, RDMA_MAX_GROUP_MEMBERS)) {
         state = &mlx4_of(&hca->adapter)->state.ethernet[port - 1];
         list_members(call->input, modifier & MLX4_DEFAULT_UNICAST
                                       ? &state->default_unicast

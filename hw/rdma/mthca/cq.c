@@ -24,7 +24,8 @@ static void sw2hw_cq(RdmaAdapter *adapter, RdmaCall *call)
     if (!mellanox_check_vacant(hca, call, MELLANOX_CQ, cqn) ||
         !mellanox_require(hca, call, MELLANOX_EQ,
                           rdma_get(context, mthca_cq_context.eqn)) ||
-        !mellanox_check_field(hca, call, mthca_cq_context.translated, 1, 1) ||
+        !rdma_call_check_field(&hca->adapter, call, mthca_cq_context.translated,
+                               1, 1) ||
         !mthca_open_ring(mthca, call, rdma_get(context, mthca_cq_context.pd),
                          MTHCA_LOG_MAX_CQ_SIZE, &cq->region)) {
         return;
@@ -103,9 +104,9 @@ static void resize_cq(RdmaAdapter *adapter, RdmaCall *call)
     MthcaRegion region;
 
     if (!cq ||
-        !mellanox_check_range(&mthca->hca, call, "op_modifier",
-                              mellanox_op_modifier(call), MTHCA_CQ_RESIZE,
-                              MTHCA_CQ_RESIZE) ||
+        !rdma_call_check_range(&mthca->hca.adapter, call, "op_modifier",
+                               mellanox_op_modifier(call), MTHCA_CQ_RESIZE,
+                               MTHCA_CQ_RESIZE) ||
         !mthca_open_ring(mthca, call, cq->region.pd, MTHCA_LOG_MAX_CQ_SIZE,
                          &region) ||
         !check_resize(adapter, call, cq)) {

@@ -126,9 +126,10 @@ static void sw2hw_eq(RdmaAdapter *adapter, RdmaCall *call)
     MthcaEq eq = { .size = BIT(rdma_get(context, mthca_eq_context.log_size)) };
 
     if (mellanox_check_vacant(hca, call, MELLANOX_EQ, mellanox_number(call)) &&
-        mellanox_check_field(hca, call, mthca_eq_context.translated, 1, 1) &&
-        mellanox_check_field(hca, call, mellanox_eq_state.arming,
-                             MELLANOX_EQ_ARMED, MELLANOX_EQ_ALWAYS_ARMED) &&
+        rdma_call_check_field(&hca->adapter, call, mthca_eq_context.translated,
+                              1, 1) &&
+        rdma_call_check_field(&hca->adapter, call, mellanox_eq_state.arming,
+                              MELLANOX_EQ_ARMED, MELLANOX_EQ_ALWAYS_ARMED) &&
         mthca_open_ring(mthca, call, pd, MTHCA_LOG_MAX_EQ_SIZE, &eq.region)) {
         eq.base.capacity = eq.size - 1;
         /* A pin's number gives no vector that exists. */

@@ -153,8 +153,8 @@ static bool check_parameters(Mthca *mthca, RdmaCall *call)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(ranges) && !call->status; i++) {
-        mellanox_check_field(&mthca->hca, call, ranges[i].field,
-                             ranges[i].least, ranges[i].most);
+        rdma_call_check_field(&mthca->hca.adapter, call, ranges[i].field,
+                              ranges[i].least, ranges[i].most);
     }
     return call->status == MELLANOX_OK;
 }

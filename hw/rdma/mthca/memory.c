@@ -85,10 +85,11 @@ bool mthca_open_ring(Mthca *mthca, RdmaCall *call, uint32_t pd,
         .pd = pd,
         .base = rdma_get(call->input, mthca_ring_context.start),
     };
-    return mellanox_check_field(&mthca->hca, call, mthca_ring_context.log_size,
-                                0, log_max_size) &&
-           mellanox_check_field(&mthca->hca, call, mthca_ring_context.uar, 0,
-                                MTHCA_UARS - 1);
+    return rdma_call_check_field(&mthca->hca.adapter, call,
+                                 mthca_ring_context.log_size, 0,
+                                 log_max_size) &&
+           rdma_call_check_field(&mthca->hca.adapter, call,
+                                 mthca_ring_context.uar, 0, MTHCA_UARS - 1);
 }
 
 uint64_t mthca_record_address(Mthca *mthca, uint32_t uar, uint32_t index)
@@ -178,8 +179,8 @@ static void write_mtt(RdmaAdapter *adapter, RdmaCall *call)
     uint64_t address = rdma_get(call->input, mthca_mtt_update.address);
     size_t count = mellanox_in_modifier(call);
 
-    if (mellanox_check_range(hca, call, "the number of entries", count, 1,
-                             entries.size / mellanox_mtt_size) &&
+    if (rdma_call_check_range(&hca->adapter, call, "the number of entries",
+                              count, 1, entries.size / mellanox_mtt_size) &&
         !mellanox_icm_write(hca, "MTT", address, call->input + entries.offset,
                             count * mellanox_mtt_size)) {
         rdma_call_refuse(adapter, call, MELLANOX_BAD_SEG_PARAM,

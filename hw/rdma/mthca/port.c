@@ -11,9 +11,11 @@ static void init_ib(RdmaAdapter *adapter, RdmaCall *call)
     MellanoxHca *hca = mellanox_hca(adapter);
     IbPort *port = mellanox_require_port(hca, call, mellanox_in_modifier(call));
 
-    if (port && mellanox_check_field(hca, call, mthca_port.set_guids, 0, 0) &&
-        mellanox_check_field(
-            hca, call, mthca_port.mtu, MELLANOX_MTU_256,
+    if (port &&
+        rdma_call_check_field(&hca->adapter, call, mthca_port.set_guids, 0,
+                              0) &&
+        rdma_call_check_field(
+            &hca->adapter, call, mthca_port.mtu, MELLANOX_MTU_256,
             ctz32(adapter->model->max_mtu / MELLANOX_MTU_UNIT))) {
         port->max_mtu = MELLANOX_MTU_UNIT
                         << rdma_get(call->input, mthca_port.mtu);
@@ -26,8 +28,9 @@ static void set_ib(RdmaAdapter *adapter, RdmaCall *call)
     MellanoxHca *hca = mellanox_hca(adapter);
     IbPort *port = mellanox_require_port(hca, call, mellanox_in_modifier(call));
 
-    if (!port || !mellanox_check_field(
-                     hca, call, mthca_port_settings.set_system_guid, 0, 0)) {
+    if (!port ||
+        !rdma_call_check_field(&hca->adapter, call,
+                               mthca_port_settings.set_system_guid, 0, 0)) {
         return;
     }
     if (rdma_get(call->input, mthca_port_settings.reset_qkey_violations)) {

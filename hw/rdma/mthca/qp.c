@@ -155,7 +155,8 @@ static void rst2init_qp(RdmaAdapter *adapter, RdmaCall *call)
     qp->region.base = rdma_get(qp->context, QPC(base_high)) << 32;
     if (!check_not_ee(adapter, call) ||
         !mellanox_check_vacant(hca, call, MELLANOX_QP, qpn) ||
-        !mellanox_check_field(hca, call, QPC(uar), 0, MTHCA_UARS - 1) ||
+        !rdma_call_check_field(&hca->adapter, call, QPC(uar), 0,
+                               MTHCA_UARS - 1) ||
         !choose_type(mthca, call, &qp->base) ||
         !mellanox_qp_find_queues(hca, call, &qp->base) ||
         !place_queues(mthca, call, qp)) {

@@ -21,13 +21,13 @@ static void add_srq(Mthca *mthca, RdmaCall *call, const MthcaSrq *draft)
         return;
     }
     if (!mellanox_check_vacant(hca, call, MELLANOX_SRQ, srqn) ||
-        !mellanox_check_range(hca, call, "the UAR", draft->uar, 0,
-                              MTHCA_UARS - 1) ||
-        !mellanox_check_range(hca, call, "the size", draft->queue.counts.size,
-                              1, MAX_SIZE) ||
-        !mellanox_check_range(hca, call, "the stride",
-                              draft->queue.counts.stride, mthca_control_size,
-                              MTHCA_MAX_STRIDE)) {
+        !rdma_call_check_range(&hca->adapter, call, "the UAR", draft->uar, 0,
+                               MTHCA_UARS - 1) ||
+        !rdma_call_check_range(&hca->adapter, call, "the size",
+                               draft->queue.counts.size, 1, MAX_SIZE) ||
+        !rdma_call_check_range(&hca->adapter, call, "the stride",
+                               draft->queue.counts.stride, mthca_control_size,
+                               MTHCA_MAX_STRIDE)) {
         return;
     }
     srq = g_memdup2(draft, sizeof(*draft));
@@ -116,8 +116,8 @@ static void arm_srq(RdmaAdapter *adapter, RdmaCall *call)
     MthcaSrq *srq = require_srq(adapter, call);
     uint64_t limit = mellanox_in_param(call);
 
-    if (srq && mellanox_check_range(mellanox_hca(adapter), call, "the limit",
-                                    limit, 0, srq->queue.counts.size)) {
+    if (srq && rdma_call_check_range(adapter, call, "the limit", limit, 0,
+                                     srq->queue.counts.size)) {
         srq->base.limit = limit;
     }
 }

@@ -8,6 +8,7 @@
 #define HW_RDMA_COMMAND_H
 
 #include "hw/rdma/field.h"
+#include "hw/rdma/host.h"
 
 #define RDMA_CALL_ARGUMENTS 64
 #define RDMA_CALL_MAILBOX   4096
@@ -55,6 +56,7 @@ struct RdmaCall {
     uint8_t input[RDMA_CALL_MAILBOX];
     uint8_t output[RDMA_CALL_MAILBOX];
     unsigned status;
+    uint32_t syndrome; /* of a refusal, if the firmware has them */
 };
 
 typedef struct RdmaNamedValue {
@@ -71,6 +73,9 @@ typedef struct RdmaFirmware {
     const RdmaNamedValue *states;
     unsigned bad_opcode_status;
     unsigned bad_state_status;
+    unsigned bad_parameter_status;
+    /* Each kind of refusal has a 24-bit code, which its reason gives too. */
+    bool has_syndromes;
     /* What injected failures say, unless the user chooses. */
     unsigned internal_error_status;
     unsigned exhausted_status;
@@ -93,5 +98,16 @@ void rdma_call_execute(RdmaAdapter *adapter, RdmaCall *call);
 /* Sets the status, and reports the reason after the command's name. */
 void rdma_call_refuse(RdmaAdapter *adapter, RdmaCall *call, unsigned status,
                       const char *format, ...) G_GNUC_PRINTF(4, 5);
+/* The same, and reports that the driver broke @rule. */
+void rdma_call_refuse_misuse(RdmaAdapter *adapter, RdmaCall *call,
+                             unsigned status, RdmaRule rule, const char *format,
+                             ...) G_GNUC_PRINTF(5, 6);
+/* True if @value is in the range; else refuses it as a bad parameter. */
+bool rdma_call_check_range(RdmaAdapter *adapter, RdmaCall *call,
+                           const char *name, uint64_t value, uint64_t least,
+                           uint64_t most);
+/* The same, for a field of the input mailbox. */
+bool rdma_call_check_field(RdmaAdapter *adapter, RdmaCall *call,
+                           RdmaField field, uint64_t least, uint64_t most);
 
 #endif

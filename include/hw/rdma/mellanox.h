@@ -36,6 +36,7 @@ typedef enum MellanoxFirmwareState {
     .statuses = mellanox_statuses, .states = mellanox_firmware_states,         \
     .bad_opcode_status = MELLANOX_BAD_OP,                                      \
     .bad_state_status = MELLANOX_BAD_SYS_STATE,                                \
+    .bad_parameter_status = MELLANOX_BAD_PARAM,                                \
     .internal_error_status = MELLANOX_INTERNAL_ERR,                            \
     .exhausted_status = MELLANOX_EXCEED_LIM, .qp_of = mellanox_qp_of,          \
     .load = mellanox_load_call, .finish = mellanox_finish_call
@@ -144,16 +145,6 @@ void mellanox_hcr_write(MellanoxHca *hca, hwaddr offset, uint64_t value,
 /* For RdmaFirmware. */
 void mellanox_load_call(RdmaAdapter *adapter, RdmaCall *call);
 void mellanox_finish_call(RdmaAdapter *adapter, RdmaCall *call);
-/* Refuses @call, and reports that the driver broke @rule. */
-void mellanox_refuse_misuse(MellanoxHca *hca, RdmaCall *call, unsigned status,
-                            RdmaRule rule, const char *format, ...)
-    G_GNUC_PRINTF(5, 6);
-/* True if @value is in the range; else refuses with BAD_PARAM. */
-bool mellanox_check_range(MellanoxHca *hca, RdmaCall *call, const char *name,
-                          uint64_t value, uint64_t least, uint64_t most);
-/* The same, for a field of the input mailbox. */
-bool mellanox_check_field(MellanoxHca *hca, RdmaCall *call, RdmaField field,
-                          uint64_t least, uint64_t most);
 
 static inline uint32_t mellanox_in_modifier(const RdmaCall *call)
 {
