@@ -138,7 +138,13 @@ static void receive_corrupt(RdmaLinkClient *client, const uint8_t *data,
 
 static void writable(RdmaLinkClient *client)
 {
-    ib_transport_unblock(client_port(client)->adapter->transport);
+    RdmaEthernetPort *port = client_port(client);
+    RdmaAdapter *adapter = port->adapter;
+
+    ib_transport_unblock(adapter->transport);
+    if (adapter->class->port_writable) {
+        adapter->class->port_writable(port);
+    }
 }
 
 static void set_up(RdmaLinkClient *client, bool up)

@@ -155,7 +155,8 @@ static bool choose_link(RdmaAdapter *adapter, unsigned index, Error **errp)
     const RdmaAdapterProperties *given = &adapter->properties;
     const NICPeers *netdev = &given->nic[index].peers;
     const char *own = given->link[index];
-    const char *link = own ?: netdev->ncs[0] ? "eth" : given->link[0] ?: "ib";
+    const char *usual = adapter->class->ethernet_only ? "eth" : "ib";
+    const char *link = own ?: netdev->ncs[0] ? "eth" : given->link[0] ?: usual;
     const char *suffix = index ? "2" : "";
     bool ethernet = !g_ascii_strcasecmp(link, "eth");
 
@@ -163,9 +164,12 @@ static bool choose_link(RdmaAdapter *adapter, unsigned index, Error **errp)
         error_setg(errp, "netdev%s= needs Ethernet, which model %s lacks",
                    suffix, adapter->model->name);
     } else if (ethernet ? !adapter->class->steer_frame
-                        : g_ascii_strcasecmp(link, "ib")) {
-        error_setg(errp, "link%s=%s is not available; the link type is ib%s",
-                   suffix, link, adapter->class->steer_frame ? " or eth" : "");
+                        : g_ascii_strcasecmp(link, usual)) {
+        bool both =
+            adapter->class->steer_frame && !adapter->class->ethernet_only;
+
+        error_setg(errp, "link%s=%s is not available; the link type is %s%s",
+                   suffix, link, usual, both ? " or eth" : "");
     } else if (!ethernet && netdev->ncs[0]) {
         error_setg(errp, "netdev%s= needs link%s=eth", suffix, suffix);
     } else if (netdev->queues > 1) {

@@ -66,6 +66,7 @@ struct RdmaAdapterClass {
 
     /* A port that the driver shuts goes down without an event. */
     bool shuts_ports_quietly;
+    bool ethernet_only; /* link=ib is refused */
 
     /* The public members below are ready. Undoes its own work on failure. */
     bool (*realize)(RdmaAdapter *adapter, Error **errp);
@@ -78,6 +79,8 @@ struct RdmaAdapterClass {
     /* Chooses a frame's queues. NULL if the adapter has no Ethernet. */
     void (*steer_frame)(RdmaEthernetPort *port, RdmaFrame *frame,
                         RdmaFramePath path);
+    /* Resumes senders that are not QPs, after a full link. Optional. */
+    void (*port_writable)(RdmaEthernetPort *port);
     /* Fails as the firmware does on an internal error. */
     void (*fail)(RdmaAdapter *adapter);
 
