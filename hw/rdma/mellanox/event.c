@@ -6,10 +6,7 @@
 #include "qemu/osdep.h"
 #include "hw/rdma/mellanox-objects.h"
 
-static const struct {
-    MellanoxEvent type;
-    uint8_t syndrome;
-} engine_events[RDMA_EVENT_COUNT] = {
+const MellanoxEventCode mellanox_event_codes[RDMA_EVENT_COUNT] = {
     [RDMA_EVENT_ESTABLISHED] = { MELLANOX_EVENT_ESTABLISHED, 0 },
     [RDMA_EVENT_SQ_DRAINED] = { MELLANOX_EVENT_SQ_DRAINED, 0 },
     [RDMA_EVENT_LAST_WQE] = { MELLANOX_EVENT_LAST_WQE, 0 },
@@ -50,8 +47,8 @@ static void post_queue_event(MellanoxHca *hca, MellanoxEvent type,
 void mellanox_raise_event(RdmaEngine *engine, RdmaEvent event, uint32_t number)
 {
     post_queue_event(mellanox_hca(rdma_engine_adapter(engine)),
-                     engine_events[event].type, number,
-                     engine_events[event].syndrome);
+                     mellanox_event_codes[event].type, number,
+                     mellanox_event_codes[event].syndrome);
 }
 
 void mellanox_post_overflow_event(MellanoxHca *hca, uint32_t eqn)

@@ -92,28 +92,37 @@ static IbMadSource source_of(const RdmaCall *call)
     return source;
 }
 
+void mellanox_process_mad(RdmaAdapter *adapter, RdmaCall *call, IbPort *port,
+                          const IbMadSource *source, size_t offset)
+{
+    const uint8_t *mad = call->input + offset;
+    unsigned method = rdma_get(mad, mellanox_mad.method);
+
+    /* Drivers pass on a trap's repression too, and expect no answer to it. */
+    if (!ib_port_process_mad(port, source, mad, call->output + offset) &&
+        method != IB_METHOD_TRAP_REPRESS) {
+        rdma_call_refuse(
+            adapter, call, MELLANOX_BAD_PKT,
+            "port %u discards the MAD from LID 0x%x with class 0x%" PRIx64
+            ", method 0x%x and attribute 0x%" PRIx64,
+            port->number, source->slid,
+            rdma_get(mad, mellanox_mad.management_class), method,
+            rdma_get(mad, mellanox_mad.attribute));
+    }
+}
+
 void mellanox_mad_ifc(RdmaAdapter *adapter, RdmaCall *call)
 {
     MellanoxHca *hca = mellanox_hca(adapter);
     IbPort *port = mellanox_require_port(
         hca, call, mellanox_in_modifier(call) & MELLANOX_MAD_PORT_MASK);
-    unsigned method = rdma_get(call->input, mellanox_mad.method);
     IbMadSource source = source_of(call);
 
     check_modifier(&adapter->host, call, source.slid);
     if (hca->family->repeats_slid || has_2005_modifier(call)) {
         check_offsets(&adapter->host, call, source.slid);
     }
-    /* Drivers pass on a trap's repression too, and expect no answer to it. */
-    if (port &&
-        !ib_port_process_mad(port, &source, call->input, call->output) &&
-        method != IB_METHOD_TRAP_REPRESS) {
-        rdma_call_refuse(
-            adapter, call, MELLANOX_BAD_PKT,
-            "port %u discards the MAD from LID 0x%x with class 0x%" PRIx64
-            ", method 0x%x and attribute 0x%" PRIx64,
-            port->number, source.slid,
-            rdma_get(call->input, mellanox_mad.management_class), method,
-            rdma_get(call->input, mellanox_mad.attribute));
+    if (port) {
+        mellanox_process_mad(adapter, call, port, &source, 0);
     }
 }

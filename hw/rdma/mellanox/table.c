@@ -77,12 +77,11 @@ void *mellanox_doorbell_target(MellanoxHca *hca, MellanoxKind kind,
     return object;
 }
 
-bool mellanox_check_uar(MellanoxHca *hca, const char *kind, uint32_t number,
+bool mellanox_check_uar(RdmaHost *host, const char *kind, uint32_t number,
                         uint32_t owner, uint32_t uar)
 {
     if (uar != owner) {
-        rdma_report_rule(&hca->adapter.host, RDMA_RULE_DEAD_DOORBELL,
-                         RDMA_NO_QP,
+        rdma_report_rule(host, RDMA_RULE_DEAD_DOORBELL, RDMA_NO_QP,
                          "a doorbell for %s 0x%x rang on UAR %u, but the queue "
                          "belongs to UAR %u",
                          kind, number, uar, owner);

@@ -23,16 +23,8 @@ void mlx4_notify(RdmaCq *base)
 
 uint32_t mlx4_count_consumed(RdmaCq *base)
 {
-    uint64_t address =
-        rdma_get(cq_of(base)->context, mlx4_cq_context.record_address);
-    uint8_t record[mellanox_cq_record_size];
-
-    if (!rdma_dma_read(rdma_engine_adapter(base->engine), address, record,
-                       sizeof(record))) {
-        return base->consumed;
-    }
-    return mellanox_widen_consumed(
-        base->produced, rdma_get(record, mellanox_cq_record.consumed));
+    return mellanox_cq_read_record(
+        base, rdma_get(cq_of(base)->context, mlx4_cq_context.record_address));
 }
 
 static Mlx4CqeOpcode receive_opcode(const RdmaCompletion *completion)

@@ -18,7 +18,7 @@ static void ring_send(Mlx4 *mlx4, uint32_t uar, const uint8_t *doorbell)
                         (uint32_t)ldl_be_p(doorbell));
     qp = mellanox_doorbell_target(&mlx4->hca, MELLANOX_QP, qpn);
     if (qp &&
-        mellanox_check_uar(&mlx4->hca, "QP", qpn,
+        mellanox_check_uar(&mlx4->hca.adapter.host, "QP", qpn,
                            rdma_get(qp->context, mlx4_qp_context.uar), uar)) {
         if (qp->next_send == MLX4_NEXT_ABSENT) {
             qp->next_send = MLX4_NEXT_UNKNOWN;
@@ -35,7 +35,7 @@ static void ring_cq(Mlx4 *mlx4, uint32_t uar, const uint8_t *doorbell)
     rdma_trace_doorbell(&mlx4->hca.adapter, "cq-arm", cqn, ldq_be_p(doorbell));
     cq = mellanox_doorbell_target(&mlx4->hca, MELLANOX_CQ, cqn);
     if (cq &&
-        mellanox_check_uar(&mlx4->hca, "CQ", cqn,
+        mellanox_check_uar(&mlx4->hca.adapter.host, "CQ", cqn,
                            rdma_get(cq->context, mlx4_cq_context.uar), uar)) {
         mellanox_cq_arm(&cq->base, &cq->arming, doorbell);
     }

@@ -13,7 +13,7 @@ static MthcaQp *find_qp(Mthca *mthca, uint32_t uar, uint32_t qpn)
 {
     MthcaQp *qp = mellanox_doorbell_target(&mthca->hca, MELLANOX_QP, qpn);
 
-    return qp && mellanox_check_uar(&mthca->hca, "QP", qpn,
+    return qp && mellanox_check_uar(&mthca->hca.adapter.host, "QP", qpn,
                                     rdma_get(qp->context, mthca_qp_context.uar),
                                     uar)
                ? qp
@@ -56,7 +56,8 @@ static void ring_srq(Mthca *mthca, uint32_t uar, const uint8_t *doorbell)
 
     rdma_trace_doorbell(&mthca->hca.adapter, "srq", srqn, ldq_be_p(doorbell));
     srq = mellanox_doorbell_target(&mthca->hca, MELLANOX_SRQ, srqn);
-    if (srq && mellanox_check_uar(&mthca->hca, "SRQ", srqn, srq->uar, uar)) {
+    if (srq && mellanox_check_uar(&mthca->hca.adapter.host, "SRQ", srqn,
+                                  srq->uar, uar)) {
         mthca_ring_receive(mthca, &srq->queue, "SRQ", doorbell);
     }
 }
@@ -69,7 +70,7 @@ static void ring_cq(Mthca *mthca, uint32_t uar, const uint8_t *doorbell)
     rdma_trace_doorbell(&mthca->hca.adapter, "cq", cqn, ldq_be_p(doorbell));
     cq = mellanox_doorbell_target(&mthca->hca, MELLANOX_CQ, cqn);
     if (!cq ||
-        !mellanox_check_uar(&mthca->hca, "CQ", cqn,
+        !mellanox_check_uar(&mthca->hca.adapter.host, "CQ", cqn,
                             rdma_get(cq->context, mthca_cq_context.uar), uar)) {
         return;
     }

@@ -47,7 +47,7 @@ void mthca_command_eq(Mthca *mthca, uint32_t uar, const uint8_t *doorbell)
     rdma_trace_doorbell(&hca->adapter, "eq", eqn, ldq_be_p(doorbell));
     eq = mellanox_doorbell_target(hca, MELLANOX_EQ, eqn);
     if (!eq || !mellanox_check_uar(
-                   hca, "EQ", eqn,
+                   &hca->adapter.host, "EQ", eqn,
                    rdma_get(eq->base.context, mthca_eq_context.uar), uar)) {
         return;
     }

@@ -55,6 +55,10 @@ typedef struct MellanoxArming {
     uint8_t fired; /* the family copies @armed here when it notifies */
 } MellanoxArming;
 
+void mellanox_cq_arm_once(RdmaCq *cq, MellanoxArming *arming, unsigned sequence,
+                          RdmaArm arm, uint32_t consumed);
+/* The consumer's count, from a doorbell record in memory. */
+uint32_t mellanox_cq_read_record(const RdmaCq *cq, uint64_t address);
 /* Acts on a mellanox_cq_doorbell. */
 void mellanox_cq_arm(RdmaCq *cq, MellanoxArming *arming,
                      const uint8_t *doorbell);

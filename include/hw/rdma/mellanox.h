@@ -210,7 +210,7 @@ void *mellanox_require(MellanoxHca *hca, RdmaCall *call, MellanoxKind kind,
 void *mellanox_doorbell_target(MellanoxHca *hca, MellanoxKind kind,
                                uint32_t number);
 /* True if a doorbell rang on the UAR that owns its queue; else reports. */
-bool mellanox_check_uar(MellanoxHca *hca, const char *kind, uint32_t number,
+bool mellanox_check_uar(RdmaHost *host, const char *kind, uint32_t number,
                         uint32_t owner, uint32_t uar);
 /* True if the number is free and its ICM is mapped; else refuses @call. */
 bool mellanox_check_vacant(MellanoxHca *hca, RdmaCall *call, MellanoxKind kind,
@@ -224,6 +224,12 @@ void mellanox_free_object(MellanoxHca *hca, void *object);
 
 /* event.c */
 
+typedef struct MellanoxEventCode {
+    MellanoxEvent type;
+    uint8_t syndrome;
+} MellanoxEventCode;
+
+extern const MellanoxEventCode mellanox_event_codes[RDMA_EVENT_COUNT];
 extern const RdmaCommand mellanox_event_commands[];
 
 /* Posts @eqe on the queue that MAP_EQ chose for its type, if any. */
@@ -249,6 +255,9 @@ void mellanox_announce_port_state(MellanoxHca *hca, IbPort *port);
 
 void mellanox_choose_mad_layouts(RdmaCall *call);
 void mellanox_mad_ifc(RdmaAdapter *adapter, RdmaCall *call);
+/* Answers the MAD that lies at @offset of both mailboxes, or refuses. */
+void mellanox_process_mad(RdmaAdapter *adapter, RdmaCall *call, IbPort *port,
+                          const IbMadSource *source, size_t offset);
 
 /* multicast.c */
 
