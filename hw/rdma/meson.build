@@ -14,6 +14,7 @@ rdma_device_sources = []
 subdir('adapter')
 subdir('mellanox')
 subdir('mlx4')
+subdir('mlx5')
 subdir('mthca')
 
 if meson.project_name() == 'qemu'

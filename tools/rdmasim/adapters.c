@@ -20,6 +20,17 @@ const Adapter adapters[] = {
         .ib_mtu = 4096,
     },
     {
+        .name = "mlx5-sim",
+        .models = { "cx4" },
+        .links = { "ib", "eth" },
+        .features = { "hardware", "models", "fast-registration", "recovery" },
+        .prefix = "mlx5_",
+        .driver = { "mlx5_ib", "CONFIG_MLX5_INFINIBAND" },
+        .ethernet_driver = { "mlx5_core", "CONFIG_MLX5_CORE_EN" },
+        .core_module = "mlx5_core",
+        .ib_mtu = 4096,
+    },
+    {
         .name = "mthca-sim",
         .models = { "arbel", "tavor", "arbel-compat", "sinai" },
         .twins = { "arbel-compat", "sinai" },

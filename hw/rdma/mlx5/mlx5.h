@@ -80,6 +80,7 @@ typedef struct Mlx5Part {
 typedef struct Mlx5RoceAddress {
     bool valid;
     IbFraming framing;
+    uint8_t l3_type;
     uint64_t mac;
     bool has_vlan;
     uint16_t vlan;
@@ -93,6 +94,7 @@ struct Mlx5 {
     Mlx5Capabilities current;
     Mlx5Table tables[MLX5_KIND_COUNT];
     uint32_t live[MLX5_KIND_COUNT];
+    GPtrArray *remains; /* destroyed by a reset, and not yet freed */
     uint64_t listed_pages;
     struct Mlx5Firmware *firmware;
 

@@ -121,6 +121,8 @@ typedef struct Mlx5Cq {
     /* private */
     RdmaBuffer buffer;
     uint32_t stride;
+    uint32_t uar;
+    uint64_t record_address;
     struct Mlx5Eq *eq;
     MellanoxArming arming;
     uint8_t context[MLX5_HEADER_SIZE + 0x40];

@@ -15,6 +15,7 @@ const RdmaCommand *const mlx5_command_tables[] = {
     mlx5_eq_commands,
     mlx5_cq_commands,
     mlx5_port_commands,
+    mlx5_roce_commands,
     /* QPs and keys */
 
     /* Ethernet */
@@ -36,6 +37,7 @@ const RdmaLayout *const mlx5_capability_layouts[MLX5_PAGE_COUNT] = {
 const Mlx5Part *const mlx5_parts[] = {
     &mlx5_core_part,
     &mlx5_port_part,
+    &mlx5_roce_part,
     /* QPs and keys */
 
     /* Ethernet */

@@ -1,0 +1,185 @@
+/*
+ * The host memory that the firmware borrows. It keeps nothing there, but asks
+ * for pages and returns them as a card does.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "qemu/osdep.h"
+#include "hw/rdma/mlx5/core.h"
+
+#define BOOT_PAGES       6
+#define INIT_PAGES       256
+#define OBJECTS_PER_PAGE 32
+/* It asks for this many more than it needs, and offers back twice as many. */
+#define SPARE_PAGES 64
+#define MAX_PAGES   (1 << 20)
+
+enum {
+    QUERY_BOOT = 1,
+    QUERY_INIT,
+    QUERY_REGULAR,
+};
+
+enum {
+    CANNOT_GIVE,
+    GIVE,
+    TAKE,
+};
+
+#define COUNT_FIELDS(F) F(pages, RDMA_BE32(0x0c, 31, 0))
+RDMA_LAYOUT(mlx5_page_count, MLX5_HEADER_SIZE, COUNT_FIELDS);
+
+#define RETURNED_FIELDS(F) F(returned, RDMA_BE32(0x08, 31, 0))
+RDMA_LAYOUT(mlx5_returned_pages, MLX5_HEADER_SIZE, RETURNED_FIELDS);
+
+static int count_held(Mlx5 *mlx5)
+{
+    return (int)g_hash_table_size(mlx5->firmware->pages);
+}
+
+static int count_needed(Mlx5 *mlx5)
+{
+    unsigned objects = 0;
+
+    for (Mlx5Kind kind = 0; kind < MLX5_KIND_COUNT; kind++) {
+        objects += mlx5->live[kind];
+    }
+    return BOOT_PAGES + INIT_PAGES + (int)(objects / OBJECTS_PER_PAGE);
+}
+
+bool mlx5_check_pages(Mlx5 *mlx5, RdmaCall *call)
+{
+    if (count_held(mlx5) < count_needed(mlx5)) {
+        rdma_call_refuse(&mlx5->adapter, call, MLX5_NO_RESOURCES,
+                         "the firmware has %d of the %d pages it asked for",
+                         count_held(mlx5), count_needed(mlx5));
+    }
+    return !call->status;
+}
+
+void mlx5_balance_pages(Mlx5 *mlx5)
+{
+    Mlx5Firmware *firmware = mlx5->firmware;
+    int surplus = count_held(mlx5) - count_needed(mlx5);
+    uint8_t eqe[mlx5_eqe_size] = {};
+
+    if (!firmware->awaits_pages && (surplus < 0 || surplus > 2 * SPARE_PAGES)) {
+        rdma_set(eqe, mlx5_eqe.type, MLX5_EVENT_PAGE_REQUEST);
+        rdma_set(eqe, mlx5_page_eqe.pages, SPARE_PAGES - surplus);
+        firmware->awaits_pages =
+            mlx5_post_event(mlx5, &mlx5_page_eqe_layout, eqe);
+    }
+}
+
+static void query_pages(RdmaAdapter *adapter, RdmaCall *call)
+{
+    Mlx5 *mlx5 = mlx5_of(adapter);
+    unsigned stage = mlx5_op_mod(call);
+    int needed = stage == QUERY_BOOT ? BOOT_PAGES : count_needed(mlx5);
+
+    if (rdma_call_check_range(adapter, call, "op_mod", stage, QUERY_BOOT,
+                              QUERY_REGULAR)) {
+        rdma_set(call->output, mlx5_page_count.pages,
+                 MAX(needed - count_held(mlx5), 0));
+    }
+}
+
+static bool is_reachable(Mlx5 *mlx5, uint64_t page)
+{
+    uint8_t byte;
+
+    return rdma_dma_read(&mlx5->adapter, page, &byte, sizeof(byte));
+}
+
+static bool accept_page(Mlx5 *mlx5, RdmaCall *call, uint64_t page)
+{
+    GHashTable *pages = mlx5->firmware->pages;
+    const char *flaw = NULL;
+
+    if (page % MELLANOX_PAGE_SIZE) {
+        flaw = "is not aligned";
+    } else if (g_hash_table_contains(pages, &page)) {
+        flaw = "is the firmware's already";
+    } else if (!is_reachable(mlx5, page)) {
+        flaw = "is out of reach";
+    } else {
+        return g_hash_table_add(pages, g_memdup2(&page, sizeof(page)));
+    }
+    rdma_call_refuse(&mlx5->adapter, call, MLX5_BAD_PARAM,
+                     "page 0x%" PRIx64 " %s", page, flaw);
+    return false;
+}
+
+/* All or none. */
+static void accept_pages(Mlx5 *mlx5, RdmaCall *call, uint64_t count)
+{
+    const uint8_t *list =
+        mlx5_input_at(mlx5, call, MLX5_HEADER_SIZE, count * sizeof(uint64_t));
+    uint64_t taken = 0;
+
+    if (!list || !rdma_call_check_range(&mlx5->adapter, call, "pages", count, 0,
+                                        MAX_PAGES - count_held(mlx5))) {
+        return;
+    }
+    while (taken < count &&
+           accept_page(mlx5, call, ldq_be_p(list + taken * sizeof(uint64_t)))) {
+        taken++;
+    }
+    while (call->status && taken--) {
+        uint64_t page = ldq_be_p(list + taken * sizeof(uint64_t));
+
+        g_hash_table_remove(mlx5->firmware->pages, &page);
+    }
+}
+
+/* As many as one reply holds; the driver asks again. */
+static void return_pages(Mlx5 *mlx5, RdmaCall *call, uint64_t wanted)
+{
+    bool open = mlx5->adapter.firmware_state == MLX5_OPEN;
+    int spare = count_held(mlx5) - (open ? count_needed(mlx5) : 0);
+    size_t room = MIN(mlx5_output_size(mlx5, call), sizeof(call->output));
+    uint8_t *next = call->output + MLX5_HEADER_SIZE;
+    uint64_t count = MIN(wanted, (room - MLX5_HEADER_SIZE) / sizeof(uint64_t));
+    GHashTableIter each;
+    void *page;
+
+    count = MIN(count, MAX(spare, 0));
+    rdma_set(call->output, mlx5_returned_pages.returned, count);
+    g_hash_table_iter_init(&each, mlx5->firmware->pages);
+    while (count-- && g_hash_table_iter_next(&each, &page, NULL)) {
+        /* Under an IOMMU, this reports a page that was unmapped too soon. */
+        is_reachable(mlx5, *(uint64_t *)page);
+        stq_be_p(next, *(uint64_t *)page);
+        next += sizeof(uint64_t);
+        g_hash_table_iter_remove(&each);
+    }
+}
+
+static void manage_pages(RdmaAdapter *adapter, RdmaCall *call)
+{
+    Mlx5 *mlx5 = mlx5_of(adapter);
+    uint32_t count = rdma_get(call->input, mlx5_page_count.pages);
+    unsigned operation = mlx5_op_mod(call);
+
+    if (!rdma_call_check_range(adapter, call, "the function", mlx5_number(call),
+                               0, 0) ||
+        !rdma_call_check_range(adapter, call, "op_mod", operation, CANNOT_GIVE,
+                               TAKE)) {
+        return;
+    }
+    if (operation == GIVE) {
+        accept_pages(mlx5, call, count);
+    } else if (operation == TAKE) {
+        return_pages(mlx5, call, count);
+    }
+    /* A driver that cannot help is not asked again. */
+    mlx5->firmware->awaits_pages = operation == CANNOT_GIVE || call->status;
+}
+
+const RdmaCommand mlx5_page_commands[] = {
+    { MLX5_COMMAND_IF(QUERY_PAGES, query_pages, MLX5_IF_STARTED),
+      .output = &mlx5_page_count_layout },
+    { MLX5_COMMAND_IF(MANAGE_PAGES, manage_pages, MLX5_IF_STARTED),
+      .input = &mlx5_page_count_layout, .output = &mlx5_returned_pages_layout },
+    {},
+};
