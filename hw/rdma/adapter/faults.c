@@ -135,35 +135,42 @@ static void doom(RdmaAdapter *adapter, const RdmaFault *fault, uint32_t number)
     rdma_task_schedule(&adapter->debug.doom_task);
 }
 
+/* "any" spares the queues that keep the adapter and its ports managed. */
+static bool is_spared(RdmaAdapter *adapter, RdmaAction action, uint32_t number)
+{
+    const RdmaQp *qp =
+        action == RDMA_QP_FAULT ? find_object(adapter, action, number) : NULL;
+
+    return number < adapter->class->first_ordinary_queue ||
+           (qp && qp->type >= RDMA_QP_SMI);
+}
+
 void rdma_fault_count_work(RdmaAdapter *adapter, RdmaSite site, uint32_t number)
 {
     RdmaOccasion occasion = { .site = site, .number = number };
     const RdmaFault *fault;
     unsigned index = 0;
 
-    if (site == RDMA_SITE_SEND_WQE) {
-        const RdmaQp *qp = find_object(adapter, RDMA_QP_FAULT, number);
-
-        occasion.only_by_number = qp->type >= RDMA_QP_SMI;
-    }
+    occasion.only_by_number = is_spared(
+        adapter, site == RDMA_SITE_SEND_WQE ? RDMA_QP_FAULT : RDMA_CQ_FAULT,
+        number);
     fault = rdma_faults_next(&adapter->debug.faults, &occasion, &index);
     if (fault) {
         doom(adapter, fault, number);
     }
 }
 
-/* Returns how many. "any" spares the QPs that keep the port managed. */
+/* Returns how many. */
 static unsigned fail_objects(RdmaAdapter *adapter, const RdmaFault *fault)
 {
     unsigned count = 0;
     GHashTableIter each;
     void *number;
-    void *object;
 
     g_hash_table_iter_init(&each, objects_for(adapter, fault->action));
-    while (g_hash_table_iter_next(&each, &number, &object)) {
-        bool spared = fault->action == RDMA_QP_FAULT &&
-                      ((const RdmaQp *)object)->type >= RDMA_QP_SMI;
+    while (g_hash_table_iter_next(&each, &number, NULL)) {
+        bool spared =
+            is_spared(adapter, fault->action, GPOINTER_TO_UINT(number));
 
         if (fault->number == GPOINTER_TO_UINT(number) ||
             (fault->number == RDMA_FAULT_ANY && !spared)) {

@@ -61,7 +61,7 @@ void rdma_adapter_warn(RdmaAdapter *adapter, const char *format, ...)
 
 /* @name is "reset", "port" or the like. Takes over @members. */
 void rdma_trace_state(RdmaAdapter *adapter, const char *name, json_t *members);
-/* @name is "msi-x" or "intx". */
+/* @name is "msi-x", "msi" or "intx". */
 void rdma_trace_interrupt(RdmaAdapter *adapter, const char *name,
                           unsigned vector);
 

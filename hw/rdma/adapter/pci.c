@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "qemu/osdep.h"
+#include "hw/pci/msi.h"
 #include "hw/pci/msix.h"
 #include "hw/pci/pcie.h"
 #include "hw/rdma/adapter/internal.h"
@@ -72,6 +73,13 @@ bool rdma_adapter_add_msix(RdmaAdapter *adapter, unsigned vectors, RdmaBar *bar,
     return true;
 }
 
+bool rdma_adapter_add_msi(RdmaAdapter *adapter, uint8_t capability_offset,
+                          Error **errp)
+{
+    return msi_init(PCI_DEVICE(adapter), capability_offset, 1, true, false,
+                    errp) >= 0;
+}
+
 void rdma_adapter_add_express(RdmaAdapter *adapter, uint8_t capability_offset,
                               unsigned generation, unsigned lanes)
 {
@@ -92,6 +100,7 @@ void rdma_adapter_remove_capabilities(RdmaAdapter *adapter)
     if (region) {
         msix_uninit(device, region, region);
     }
+    msi_uninit(device);
     if (device->exp.exp_cap) {
         pcie_cap_exit(device);
     }
@@ -106,15 +115,18 @@ void rdma_adapter_write_config(PCIDevice *device, uint32_t address,
     }
 }
 
-void rdma_adapter_interrupt(RdmaAdapter *adapter, unsigned vector)
+bool rdma_adapter_interrupt(RdmaAdapter *adapter, unsigned vector)
 {
     PCIDevice *device = PCI_DEVICE(adapter);
 
     if (unlikely(adapter->debug.faults.count || adapter->debug.muted) &&
         rdma_fault_takes_interrupt(adapter, vector)) {
-        return;
+        return false;
     }
-    if (!msix_enabled(device)) {
+    if (msi_enabled(device)) {
+        set_bit(0, adapter->pending_vectors);
+        adapter->interrupts_pending = true;
+    } else if (!msix_enabled(device)) {
         trace_rdma_interrupt_intx(adapter->name, true);
         rdma_trace_interrupt(adapter, "intx", vector);
         pci_irq_assert(device);
@@ -122,6 +134,7 @@ void rdma_adapter_interrupt(RdmaAdapter *adapter, unsigned vector)
         set_bit(vector, adapter->pending_vectors);
         adapter->interrupts_pending = true;
     }
+    return true;
 }
 
 void rdma_adapter_clear_intx(RdmaAdapter *adapter)
@@ -141,6 +154,10 @@ void rdma_adapter_send_interrupts(RdmaAdapter *adapter)
     bitmap_copy(vectors, adapter->pending_vectors, RDMA_MAX_VECTORS);
     bitmap_zero(adapter->pending_vectors, RDMA_MAX_VECTORS);
     adapter->interrupts_pending = false;
+    if (msi_enabled(PCI_DEVICE(adapter)) && test_and_clear_bit(0, vectors)) {
+        rdma_trace_interrupt(adapter, "msi", 0);
+        msi_notify(PCI_DEVICE(adapter), 0);
+    }
     for (unsigned vector = find_first_bit(vectors, RDMA_MAX_VECTORS);
          vector < RDMA_MAX_VECTORS && adapter->msix_region;
          vector = find_next_bit(vectors, RDMA_MAX_VECTORS, vector + 1)) {

@@ -63,10 +63,14 @@ struct RdmaAdapterClass {
     const RdmaNamedValue *capabilities;
     const RdmaFirmware *firmware;
     const RdmaFrontOps *front;
+    /* Set for iWARP, which then takes the place of InfiniBand's transport. */
+    const struct IwarpFrontOps *iwarp;
 
     /* A port that the driver shuts goes down without an event. */
     bool shuts_ports_quietly;
     bool ethernet_only; /* link=ib is refused */
+    /* QPs and CQs below this serve the driver; faults for "any" spare them. */
+    uint32_t first_ordinary_queue;
 
     /* The public members below are ready. Undoes its own work on failure. */
     bool (*realize)(RdmaAdapter *adapter, Error **errp);
@@ -143,6 +147,7 @@ struct RdmaAdapter {
     RdmaHost host;
     RdmaEngine engine;
     IbNode *node;
+    struct IwarpTransport *iwarp;
     unsigned firmware_state; /* the front end's; 0 after a reset */
 
     /* private */
@@ -179,11 +184,14 @@ static inline RdmaAdapter *rdma_engine_adapter(RdmaEngine *engine)
 /* Takes accesses of 1 to 8 bytes whole. @type is as for pci_register_bar(). */
 void rdma_adapter_add_bar(RdmaAdapter *adapter, RdmaBar *bar, int number,
                           uint8_t type, const char *name, uint64_t size);
-/* The adapter layer undoes this and the next on unrealize. */
+/* The adapter layer undoes this and the next two on unrealize. */
 bool rdma_adapter_add_msix(RdmaAdapter *adapter, unsigned vectors, RdmaBar *bar,
                            int bar_number, uint32_t table_offset,
                            uint32_t pba_offset, uint8_t capability_offset,
                            Error **errp);
+/* With one vector. */
+bool rdma_adapter_add_msi(RdmaAdapter *adapter, uint8_t capability_offset,
+                          Error **errp);
 /* An endpoint with function reset, that looks so on any kind of bus. */
 void rdma_adapter_add_express(RdmaAdapter *adapter, uint8_t capability_offset,
                               unsigned generation, unsigned lanes);
@@ -201,10 +209,11 @@ IbPortState rdma_adapter_port_state(RdmaAdapter *adapter, unsigned number);
 void rdma_adapter_reset(RdmaAdapter *adapter);
 
 /*
- * Sends @vector if MSI-X is on, else asserts INTx. Messages leave when the
- * current register access or batch ends, so they cannot re-enter the device.
+ * Sends @vector if MSI-X or MSI is on, else asserts INTx. Messages leave when
+ * the current register access or batch ends, so they cannot re-enter the
+ * device. False if a fault lost the interrupt.
  */
-void rdma_adapter_interrupt(RdmaAdapter *adapter, unsigned vector);
+bool rdma_adapter_interrupt(RdmaAdapter *adapter, unsigned vector);
 void rdma_adapter_clear_intx(RdmaAdapter *adapter);
 
 /* The only way to guest memory. A failure is reported; a read gives zeros. */
