@@ -129,10 +129,10 @@ void adapter_export_names(void)
     }
 }
 
-/* @hardware is ARPHRD_ETHER or ARPHRD_INFINIBAND. */
-static void start_links(int hardware)
+/* @devices is a pattern; @hardware is ARPHRD_ETHER or ARPHRD_INFINIBAND. */
+static void start_links(const char *devices, int hardware)
 {
-    AUTO_GLOB glob_t links = find(DEVICES "/*/device/net/*");
+    AUTO_GLOB glob_t links = find("%s/net/*", devices);
 
     for (size_t i = 0; i < links.gl_pathc; i++) {
         const char *name = basename(links.gl_pathv[i]);
@@ -146,6 +146,18 @@ static void start_links(int hardware)
             link_set_mtu(name, ETHERNET_MTU);
         }
         link_up(name);
+    }
+}
+
+/* Such a driver registers its RDMA device when the interface first goes up. */
+static void start_early_links(void)
+{
+    AUTO_FREE char *driver = setting("link-first-driver");
+
+    if (driver) {
+        AUTO_FREE char *cards = text("/sys/bus/pci/drivers/%s/*:*", driver);
+
+        start_links(cards, ARPHRD_ETHER);
     }
 }
 
@@ -212,16 +224,17 @@ static void wait_for(char *(*find_pending)(void))
  */
 static void start_ports(bool wait)
 {
+    start_early_links();
     if (wait) {
         wait_for_devices();
     }
     adapter_export_names();
     opensm_start();
-    start_links(ARPHRD_ETHER);
+    start_links(DEVICES "/*/device", ARPHRD_ETHER);
     if (wait) {
         wait_for(pending_port);
     }
-    start_links(ARPHRD_INFINIBAND);
+    start_links(DEVICES "/*/device", ARPHRD_INFINIBAND);
     set_address();
     if (wait) {
         wait_for(pending_link);

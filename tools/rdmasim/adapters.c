@@ -42,6 +42,16 @@ const Adapter adapters[] = {
         .ib_mtu = 2048,
     },
     {
+        .name = "nes-sim",
+        .is_iwarp = true,
+        .needs_link_up = true,
+        .models = { "ne020" },
+        .links = { "eth" },
+        .features = { "hardware" },
+        .prefix = "nes",
+        .driver = { "iw_nes", "CONFIG_INFINIBAND_NES" },
+    },
+    {
         .name = "rxe",
         .is_software = true,
         .links = { "eth" },

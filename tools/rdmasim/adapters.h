@@ -22,7 +22,9 @@ typedef struct KernelPart {
 /* Lists end with an empty entry; defaults come first. */
 typedef struct Adapter {
     const char *name;
-    bool is_software; /* a driver on a virtio-net card, not a QEMU device */
+    bool is_software;   /* a driver on a virtio-net card, not a QEMU device */
+    bool is_iwarp;      /* it offers "iwarp" in place of "ib-transport" */
+    bool needs_link_up; /* before its RDMA device appears */
     const char *models[ADAPTER_LIST_MAX];
     const char *twins[ADAPTER_LIST_MAX]; /* models much like another one */
     const char *links[ADAPTER_LIST_MAX];

@@ -207,6 +207,9 @@ static void add_drivers(Cpio *cpio, const Node *node)
         list_module(unload, node, adapter->driver.module);
         list_module(unload, node, adapter->ethernet_driver.module);
         list_module(unload, node, adapter->core_module);
+        if (adapter->needs_link_up) {
+            set(cpio, "link-first-driver", "%s", adapter->driver.module);
+        }
         if (adapter->is_software) {
             g_autofree char *name =
                 g_strdup_printf("%s%u", adapter->prefix, software++);

@@ -30,6 +30,7 @@ static void scenario_free(Scenario *scenario)
 static bool adapter_offers(const Adapter *adapter, const char *need)
 {
     return g_str_equal(need, adapter->name) ||
+           g_str_equal(need, adapter->is_iwarp ? "iwarp" : "ib-transport") ||
            g_strv_contains(adapter->models, need) ||
            g_strv_contains(adapter->features, need);
 }

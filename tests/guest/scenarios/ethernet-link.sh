@@ -2,7 +2,7 @@
 # An Ethernet port's filters, MTU, self-test, moderation and link events.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: eth hardware
+# needs: eth hardware ib-transport
 # tier: full
 
 . ./lib.sh

@@ -2,7 +2,7 @@
 # Programs see injected faults as they would see real ones.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: hardware
+# needs: hardware ib-transport
 
 . ./lib.sh
 

@@ -2,6 +2,7 @@
 # Two programs on one node talk through the same port.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
+# needs: ib-transport
 
 . ./lib.sh
 

@@ -2,7 +2,7 @@
 # 64 MiB arrive intact over links that lose, reorder and duplicate packets.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: hardware
+# needs: hardware ib-transport
 # tier: full
 
 . ./lib.sh

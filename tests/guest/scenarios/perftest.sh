@@ -2,6 +2,7 @@
 # Each of perftest's programs, at one size.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
+# needs: ib-transport
 
 . ./lib.sh
 

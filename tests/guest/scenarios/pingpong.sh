@@ -2,6 +2,7 @@
 # rdma-core's pingpongs, polling and with events.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
+# needs: ib-transport
 
 . ./lib.sh
 

@@ -2,7 +2,7 @@
 # rdma-core's own test suite, unchanged; each skip or failure has a known cause.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: hardware
+# needs: hardware ib-transport
 # timeout: 900
 
 . ./lib.sh

@@ -2,7 +2,7 @@
 # Each version of RoCE that the port has, over IPv4 and IPv6, and on a VLAN.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: eth hardware
+# needs: eth hardware ib-transport
 # tier: core
 
 . ./lib.sh

@@ -2,7 +2,7 @@
 # Retries, access errors and CQ overrun end as they do on real adapters.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: hardware
+# needs: hardware ib-transport
 
 . ./lib.sh
 
