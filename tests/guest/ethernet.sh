@@ -9,7 +9,12 @@ partner_address=$(address_of "node$((RDMASIM_NODE ^ 1))-rdma")
 
 # statistic NAME: a count of ethtool's; the driver fetches them now and then.
 statistic() {
-    ethtool -S "$link" | awk -v name="$1:" '$1 == name { print $2 }'
+    ethtool -S "$link" | grep -E "^ *(${statistic_names[$1]-$1}): " |
+        awk '{ sum += $NF } END { printf "%.0f\n", sum }'
+}
+
+has_statistic() {
+    [[ ${statistic_names[$1]-$1} ]]
 }
 
 exceeds() {
@@ -21,7 +26,7 @@ counted() {
     local name
     local -A before=()
     while [[ $1 != -- ]]; do
-        before[$1]=$(statistic "$1")
+        ! has_statistic "$1" || before[$1]=$(statistic "$1")
         shift
     done
     rdmasim-barrier
@@ -86,6 +91,7 @@ hears_stranger() {
         eventually answers "$partner_address"
     fi
     rdmasim-barrier
+    sleep "$statistics_lag"
     (($(received_bytes) - before > 20 * 8000))
 }
 
@@ -109,6 +115,7 @@ set_filter() {
 # Unicast and multicast addresses, and the two promiscuous modes.
 check_filters() {
     local unicast=02:00:00:00:09:09 multicast=01:00:5e:00:09:09
+    sleep "$statistics_lag"
     filters no "$unicast"
     filters no "$multicast"
     set_filter maddress add "$multicast" dev "$link"

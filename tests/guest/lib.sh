@@ -12,6 +12,13 @@ declare -A pci_ids=() roce_versions=()
 firmware_error_log=()
 command_hang_log=()
 recovery_warnings=()
+# By the scenarios' name for a count: a regular expression for the names in
+# `ethtool -S` that add up to it, or '' if the driver has no such count.
+declare -A statistic_names=()
+statistics_lag=0 # seconds until sysfs has counted a frame
+has_raw_qps=true
+self_test_passes=('^Loopback Test[[:space:]]+0')
+self_test_needs_unloaded=()
 # shellcheck source=tests/guest/adapters/mlx4-sim.sh
 . "./adapters/$RDMASIM_ADAPTER.sh"
 

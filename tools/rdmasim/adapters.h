@@ -10,7 +10,7 @@
 #include <stdbool.h>
 
 enum {
-    ADAPTER_LIST_MAX = 6,
+    ADAPTER_LIST_MAX = 12,
 };
 
 /* Part of a kernel: a module, or the option that builds it in. */

@@ -11,9 +11,14 @@
 meet
 check_filters
 
+for module in "${self_test_needs_unloaded[@]}"; do
+    rmmod "$module"
+done
 capture ethtool --test "$link" offline
-expect 'result is PASS'
-expect '^Loopback Test[[:space:]]+0'
+for line in 'result is PASS' "${self_test_passes[@]}"; do
+    expect "$line"
+done
+rdmasim-up
 meet
 
 # A port drops and counts what exceeds its MTU.

@@ -2,7 +2,7 @@
 # Several queues: RSS spreads flows over them, and each of them sends.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: eth mlx4-sim
+# needs: eth channels
 # tier: full
 # cpus: 2
 
@@ -20,7 +20,7 @@ send_flows() {
 }
 
 capture ethtool -l "$link"
-expect '^[RT]X:[[:space:]]+2$'
+expect '^([RT]X|Combined):[[:space:]]+2$'
 meet
 counted {rx,tx}{0,1}_packets -- send_flows
 copy_over_tcp "$server_address"

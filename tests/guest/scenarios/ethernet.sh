@@ -29,15 +29,10 @@ counted rx_prio_3_packets tx_prio_3_packets -- copy_over_tcp 10.205.0.1
 # Linux now checks the adapter's sums and tags, and the adapter Linux's.
 ! is_server || ethtool -K "$link" rx off tx off rxvlan off txvlan off >/dev/null
 meet
-if is_server; then
-    copy_over_tcp "$server_address"
-    copy_over_tcp fd05::1
-else
-    counted_good=$(statistic rx_csum_good)
-    copy_over_tcp "$server_address"
-    copy_over_tcp fd05::1
-    eventually exceeds rx_csum_good "$counted_good"
-fi
+checked=()
+is_server || checked=(rx_csum_good)
+counted "${checked[@]}" -- copy_over_tcp "$server_address"
+copy_over_tcp fd05::1
 capture nstat --ignore --zeros --noupdate TcpInCsumErrors IpExtInCsumErrors
 expect 'CsumErrors +0 ' 2
 rdmasim-barrier
@@ -46,8 +41,11 @@ meet
 
 counted rx_broadcast_packets tx_broadcast_packets -- \
     eval 'answers -b -I vlan5 10.205.0.255 || true'
-capture ethtool -S "$link"
-expect '^ *(rx|tx|rx_crc)_errors: 0$' 3
+for name in {rx,tx,rx_crc}_errors; do
+    has_statistic "$name" || continue
+    errors=$(statistic "$name")
+    ((errors == 0)) || fail "$name is $errors"
+done
 
-verbs raw/to-socket
+! "$has_raw_qps" || verbs raw/to-socket
 remove_networks

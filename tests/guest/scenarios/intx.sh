@@ -2,7 +2,7 @@
 # Completion and asynchronous events arrive without MSI-X.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: hardware ib-transport
+# needs: intx ib-transport
 # append: pci=nomsi
 
 . ./lib.sh

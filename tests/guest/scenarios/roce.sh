@@ -60,6 +60,6 @@ for version in ${roce_versions[$RDMASIM_MODEL]}; do
 done
 [[ $version == v2 ]] || ! gid_index v2 '*' || fail "this model has no RoCE v2"
 # Only the pingpongs on the VLAN have priority 0; either alone gives at most 10.
-eventually exceeds rx_prio_0_packets 10
+! has_statistic rx_prio_0_packets || eventually exceeds rx_prio_0_packets 10
 rmdir "$cm"
 remove_networks
