@@ -31,6 +31,7 @@ test_check_selects() {
     expect 125 check --scenarios own --device rxe --only infiniband
     has out "# SKIP needs ib"
     refused 2 "no scenario matches 'typo'" check --scenarios own --only typo
+    refused 2 "--jobs must be" check --jobs 0
     scenario wrong "# needs: magic" true
     refused 2 "wrong.sh: needs: no adapter offers 'magic'" check --scenarios own
 }
@@ -74,8 +75,54 @@ test_check_reboots_in_every_round() {
 test_check_skips_a_kernel_that_does_not_boot() {
     scenario one true
     scenario two true
+    scenario two-apart "# append: apart" true
     expect 125 check --scenarios own --nodes 1 --append rdinit=/absent \
-        --junit junit.xml
+        --junit junit.xml --jobs 2
     has out "not ok 1" "Bail out!"
-    has junit.xml 'errors="1"'
+    has junit.xml 'tests="1"' 'errors="1"'
+}
+
+# The first can only end after the last, and the third needs a fresh boot.
+test_check_jobs_keep_the_order() {
+    scenario 1-waits "# append: apart" "until [ -e done ]; do sleep 1; done"
+    scenario 2-fails "touch /tmp/same-boot" 'printf "a\t\"\47\\ b\n"' "exit 3"
+    scenario 3-passes "touch done" "! test -e /tmp/same-boot"
+    scenario 4-cannot "# needs: ib" true
+    expect 1 check --scenarios own --only '*' --nodes 1 --device rxe --jobs 2 \
+        --junit junit.xml --results kept
+    sed '$d' out | cmp - <(printf '%s\n' "TAP version 13" 1..4 \
+        "ok 1 - rxe 1-waits" "not ok 2 - rxe 2-fails" $'# a\t"\'\\ b' \
+        "# node0: the scenario exited with status 3" \
+        "# the logs are in kept/rxe-2-fails" "ok 3 - rxe 3-passes" \
+        "ok 4 - rxe 4-cannot # SKIP needs ib")
+    xmllint --xpath '//testcase/@name' junit.xml | cut -d'"' -f2 |
+        cmp - <(printf '%s\n' 1-waits 2-fails 3-passes 4-cannot)
+}
+
+test_check_jobs_are_interrupted() {
+    local pid worker process processes=()
+    scenario 1-hangs "touch first" "sleep infinity"
+    scenario 2-never-runs true
+    scenario 3-passes "# append: apart" true
+    scenario 4-hangs "# append: apart" "touch second" "sleep infinity"
+    "$rdmasim" check --scenarios own --nodes 1 --device rxe --jobs 2 \
+        --name pair --results kept >out 2>err &
+    pid=$!
+    eventually test -e own/first -a -e own/second
+    [[ -d $XDG_RUNTIME_DIR/rdmasim/pair-2 ]] || fail "no run is named pair-2"
+    for worker in $(children_of "$pid"); do
+        for process in "$worker" $(children_of "$worker"); do
+            processes+=("$process")
+        done
+    done
+    kill -INT "$pid"
+    ends_with 130 "$pid"
+    grep -E '^(ok|not ok|Bail)' out | cmp - <(printf '%s\n' \
+        "not ok 1 - rxe 1-hangs" "ok 3 - rxe 3-passes" \
+        "not ok 4 - rxe 4-hangs" "Bail out! Interrupted.")
+    ((${#processes[@]} > 4)) || fail "it had only ${processes[*]}"
+    for process in "${processes[@]}"; do
+        is_gone "$process" || fail "process $process is left"
+    done
+    [[ -z $(ls "$XDG_RUNTIME_DIR/rdmasim") ]] || fail "a run's folder is left"
 }

@@ -19,6 +19,7 @@ static void trial_free(Trial *trial)
     g_free(trial->name);
     g_strfreev(trial->devices);
     g_free(trial->skip_reason);
+    g_clear_pointer(&trial->outcome, g_variant_unref);
     g_free(trial);
 }
 
@@ -108,7 +109,9 @@ static bool check_kernel(const Check *check, int node, const Device *device,
     g_autoptr(GError) lack = NULL;
     const Kernel *kernel = node_choose_kernel(&check->options, node, error);
 
-    if (!kernel) {
+    /* The root too is prepared here, once for all boots. */
+    if (!kernel ||
+        (!check->list && !node_choose_root(&check->options, node, error))) {
         return false;
     }
     if (check->coverage) {

@@ -1,269 +1,301 @@
 /*
- * Runs the planned trials, many to a boot, and keeps the evidence of failures.
+ * Gives each boot a process, several at once, and reports in the plan's order.
+ *
+ * The workers are forked, so this process must never start GLib's threads: it
+ * uses no main loop, signal source or GSubprocess.
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "check.h"
 #include "cli.h"
-#include "node.h"
+#include "process.h"
+
+/* A result's verdict, seconds, reason, output and logs; one line on a pipe. */
+#define OUTCOME_TYPE "(udayayay)"
 
 enum {
-    OUTPUT_BYTES = 8 * 1024 * 1024, /* the latest are kept */
-    COVERAGE_TIMEOUT_SECONDS = 600,
+    READ_SIZE = 64 * 1024,
 };
 
-/* The guests of one boot. */
-typedef struct Boot {
+typedef struct Worker {
+    pid_t pid; /* 0 if there is none */
+    int pipe;
+    GString *line;
+    guint next; /* the trials that it still has */
+    guint end;
+} Worker;
+
+typedef struct Runner {
     Check *check;
-    GuestOptions options; /* owns only append and shares */
-    Cluster *cluster;
-    GString *output; /* of the current trial */
-    FILE *stream;    /* that appends to it */
-} Boot;
+    Worker workers[MAX_JOBS];
+    sigset_t usual_mask;
+    int signals;
+    unsigned boots;
+    guint reported;
+    guint limit;  /* of the trials that count */
+    bool gave_up; /* at the last of them */
+} Runner;
 
-static ssize_t collect_output(void *opaque, const char *data, size_t length)
+static Trial *trial_at(const Runner *runner, guint index)
 {
-    GString *output = opaque;
+    return runner->check->trials->pdata[index];
+}
 
-    if (output->len > OUTPUT_BYTES) {
-        g_string_erase(output, 0, OUTPUT_BYTES / 2);
+static GVariant *pack(const Result *result)
+{
+    return g_variant_ref_sink(g_variant_new(
+        "(ud^ay^ay^ay)", result->verdict, result->seconds, result->reason ?: "",
+        result->output ?: "", result->logs ?: ""));
+}
+
+static Result unpack(const Trial *trial)
+{
+    Result result = { trial->target, trial->name, VERDICT_SKIPPED,
+                      trial->skip_reason, .output = "" };
+
+    if (trial->outcome) {
+        g_variant_get(trial->outcome, "(ud^&ay^&ay^&ay)", &result.verdict,
+                      &result.seconds, &result.reason, &result.output,
+                      &result.logs);
     }
-    for (size_t i = 0; i < length; i++) {
-        g_string_append_c(output, data[i] ?: '?');
+    return result;
+}
+
+static void send_result(const Result *result, void *pipe)
+{
+    g_autoptr(GVariant) outcome = pack(result);
+    g_autofree char *text = g_variant_print(outcome, false);
+
+    fprintf(pipe, "%s\n", text);
+    fflush(pipe);
+}
+
+G_NORETURN static void work(Runner *runner, const Worker *worker, int pipe)
+{
+    Check *check = runner->check;
+
+    signal(SIGINT, SIG_DFL); /* a shell's background job ignores it */
+    sigprocmask(SIG_SETMASK, &runner->usual_mask, NULL);
+    if (check->jobs > 1) {
+        g_autofree char *name = check->options.name;
+
+        check->options.name =
+            g_strdup_printf("%s-%td", name, worker - runner->workers + 1);
     }
-    return (ssize_t)length;
+    check_boot(check, runner->boots, worker->next, worker->end, send_result,
+               fdopen(pipe, "w"));
+    _exit(EXIT_SUCCESS);
 }
 
-/* The strings of @list between @first and @second, which may be NULL. */
-static GStrv extend(const char *first, GStrv list, const char *second)
+/* Guests that do not start end the check there, as if it had one job. */
+static void give_up_at(Runner *runner, guint index)
 {
-    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
-
-    g_strv_builder_add_many(all, first, NULL);
-    if (list) {
-        g_strv_builder_addv(all, (const char **)list);
-    }
-    g_strv_builder_add_many(all, second, NULL);
-    return g_strv_builder_end(all);
-}
-
-static void boot_start(Boot *boot, const Trial *trial)
-{
-    Check *check = boot->check;
-    const Scenario *scenario = trial->scenario;
-    GuestOptions *options = &boot->options;
-
-    *options = check->options;
-    options->strict = true;
-    options->keep_last_packets = true;
-    options->nodes = scenario->nodes;
-    options->devices = trial->devices;
-    options->append = extend(scenario->append, options->append, NULL);
-    options->shares =
-        extend(check->own_scenarios, options->shares, check->coverage);
-    options->memory = options->memory ?: scenario->memory;
-    options->cpus = MAX(options->cpus, scenario->cpus);
-
-    boot->output = g_string_new(NULL);
-    boot->stream = fopencookie(
-        boot->output, "w", (cookie_io_functions_t){ .write = collect_output });
-    boot->cluster = cluster_new(options);
-    boot->cluster->out = boot->cluster->err = boot->stream;
-    check->boots++;
-    cluster_start(boot->cluster);
-}
-
-static void boot_end(Boot *boot)
-{
-    boot->check->signal = boot->cluster->signal;
-    g_clear_pointer(&boot->cluster, cluster_free);
-    fclose(boot->stream);
-    g_string_free(boot->output, true);
-    g_strfreev(boot->options.append);
-    g_strfreev(boot->options.shares);
-}
-
-static void run_scenario(Boot *boot, const Scenario *scenario)
-{
-    const GuestOptions *options = &boot->options;
-    g_autofree char *script = g_strdup_printf(
-        "%s/%s.sh", boot->check->own_scenarios ?: GUEST_FILES "/scenarios",
-        scenario->name);
-    const char *argv[] = { "bash", script, NULL };
-    const char *env[] = { "RDMASIM_CHECKS=" GUEST_FILES, NULL };
-    const Job job = { "the scenario", argv,
-                      boot->check->own_scenarios ?: GUEST_FILES, env,
-                      .may_skip = true };
-
-    cluster_sweep(boot->cluster);
-    cluster_set_timeout(boot->cluster, options->timeout > 0 || options->gdb
-                                           ? options->timeout
-                                           : scenario->timeout);
-    cluster_run(boot->cluster, &job);
-}
-
-static void export_coverage(Boot *boot)
-{
-    g_autofree char *prefix = g_strdup_printf(
-        "%s/boot%u-node", boot->check->coverage, boot->check->boots);
-    const char *argv[] = { "bash", "-c", "rdmasim-coverage \"$0$RDMASIM_NODE\"",
-                           prefix, NULL };
-    const Job job = { "exporting the coverage", argv, .is_setup = true };
-
-    cluster_set_timeout(boot->cluster, COVERAGE_TIMEOUT_SECONDS);
-    cluster_run(boot->cluster, &job);
-}
-
-static bool save_text(const char *folder, const char *name, const char *text,
-                      GError **error)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-
-    return g_file_set_contents(path, text, -1, error);
-}
-
-/* Whatever else records a run need only leave a .log or .pcap file there. */
-static bool save_logs(const RunDir *dir, const char *folder, GError **error)
-{
-    g_autoptr(GDir) files = g_dir_open(dir->path, 0, NULL);
-    const char *name;
-
-    while (files && (name = g_dir_read_name(files))) {
-        g_autoptr(GFile) from =
-            g_file_new_build_filename(dir->path, name, NULL);
-        g_autoptr(GFile) to = g_file_new_build_filename(folder, name, NULL);
-
-        if ((g_str_has_suffix(name, ".log") || strstr(name, ".pcap")) &&
-            !g_file_copy(from, to, G_FILE_COPY_OVERWRITE, NULL, NULL, NULL,
-                         error)) {
-            return false;
+    runner->gave_up = true;
+    runner->limit = index + 1;
+    for (int i = 0; i < runner->check->jobs; i++) {
+        if (runner->workers[i].pid && runner->workers[i].next > index) {
+            kill(runner->workers[i].pid, SIGKILL);
         }
     }
-    return true;
 }
 
-static void keep_evidence(const Boot *boot, const Trial *trial)
+static void take_outcome(Runner *runner, Worker *worker, GVariant *outcome)
 {
-    const Cluster *cluster = boot->cluster;
-    g_autofree char *name = g_strjoin("-", trial->target, trial->name, NULL);
-    g_autofree char *folder = g_build_filename(
-        boot->check->results, g_strdelimit(name, "/", '-'), NULL);
-    g_autofree char *reason =
-        g_strconcat(cluster->failure, "\n", cluster->evidence->str, NULL);
-    g_autoptr(GError) error = NULL;
+    guint index = worker->next;
+    Trial *trial = trial_at(runner, index);
 
-    g_mkdir_with_parents(folder, 0777);
-    if (save_text(folder, "reason.txt", reason, &error) &&
-        save_text(folder, "output.txt", boot->output->str, &error) &&
-        (!cluster->dir || save_logs(cluster->dir, folder, &error))) {
-        printf("# the logs are in %s\n", folder);
+    trial->outcome = outcome;
+    if (unpack(trial).verdict == VERDICT_UNTESTED && index < runner->limit &&
+        !runner->check->signal) {
+        give_up_at(runner, index);
+    }
+    worker->next++;
+}
+
+static void lose_trial(Runner *runner, Worker *worker, const char *what,
+                       const char *why)
+{
+    g_autofree char *reason = g_strconcat(what, why, NULL);
+    const Result result = { .verdict = VERDICT_UNTESTED, .reason = reason };
+
+    take_outcome(runner, worker, pack(&result));
+}
+
+static void start_worker(Runner *runner, Worker *worker, guint first)
+{
+    int ends[2] = { -1, -1 };
+    pid_t pid;
+
+    worker->next = worker->end = first;
+    while (worker->end < runner->limit &&
+           trials_can_share_boot(trial_at(runner, first),
+                                 trial_at(runner, worker->end))) {
+        trial_at(runner, worker->end++)->is_taken = true;
+    }
+    runner->boots++;
+    pid = pipe2(ends, O_CLOEXEC) < 0 ? -1 : process_fork();
+    if (pid == 0) {
+        work(runner, worker, ends[1]);
+    } else if (pid < 0) {
+        lose_trial(runner, worker,
+                   "cannot start a process: ", g_strerror(errno));
+        close(ends[0]);
     } else {
-        cli_message("cannot keep the logs: %s", error->message);
+        worker->pid = pid;
+        worker->pipe = ends[0];
+        worker->line = g_string_new(NULL);
+    }
+    close(ends[1]);
+}
+
+static void start_workers(Runner *runner)
+{
+    Worker *worker = runner->workers;
+    const Worker *end = worker + runner->check->jobs;
+
+    for (guint i = runner->reported; i < runner->limit; i++) {
+        if (trial_at(runner, i)->is_taken || trial_at(runner, i)->skip_reason) {
+            continue;
+        }
+        while (worker < end && worker->pid) {
+            worker++;
+        }
+        if (worker == end) {
+            return;
+        }
+        start_worker(runner, worker, i);
     }
 }
 
-static void report_trial(Boot *boot, const Trial *trial, const char *skipped,
-                         gint64 start)
+/* The trials that follow a failure go back, to get a fresh boot. */
+static void end_worker(Runner *runner, Worker *worker)
 {
-    const Cluster *cluster = boot->cluster;
-    g_autofree char *output =
-        g_strconcat(boot->output->str, cluster->evidence->str, NULL);
-    Result result = {
-        trial->target,
-        trial->name,
-        skipped ? VERDICT_SKIPPED : VERDICT_PASSED,
-        cluster->failure ?: skipped,
-        output,
-        (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC,
-    };
+    int status = 0;
 
-    if (cluster->failure) {
-        result.verdict = cluster->status == EXIT_UNTESTED ? VERDICT_UNTESTED
-                                                          : VERDICT_FAILED;
+    waitpid(worker->pid, &status, 0);
+    worker->pid = 0;
+    close(worker->pipe);
+    g_string_free(worker->line, true);
+    if (status != 0 && worker->next < worker->end && !runner->check->signal) {
+        g_autofree char *how = process_describe_status(status);
+
+        lose_trial(runner, worker, "the process that ran the guests ", how);
     }
-    report_add(&boot->check->report, &result);
-    if (cluster->failure) {
-        keep_evidence(boot, trial);
+    for (guint i = worker->next; i < worker->end; i++) {
+        trial_at(runner, i)->is_taken = false;
     }
 }
 
-/* The trial at @index, if it can run in the same boot as @trial. */
-static const Trial *companion(const Check *check, const Trial *trial,
-                              guint index)
+static void read_worker(Runner *runner, Worker *worker)
 {
-    const Trial *other =
-        index < check->trials->len ? check->trials->pdata[index] : NULL;
+    char buffer[READ_SIZE];
+    ssize_t length = read(worker->pipe, buffer, sizeof(buffer));
+    GString *line = worker->line;
 
-    return other && trials_can_share_boot(trial, other) ? other : NULL;
-}
+    if (length <= 0) {
+        end_worker(runner, worker);
+    }
+    for (ssize_t i = 0; i < length; i++) {
+        g_string_append_c(line, buffer[i]);
+        if (buffer[i] == '\n') {
+            GVariant *outcome = g_variant_parse(G_VARIANT_TYPE(OUTCOME_TYPE),
+                                                line->str, NULL, NULL, NULL);
 
-/* The same boot would fail again, perhaps after a long wait each time. */
-static void fail_rest_of_boot(Boot *boot, const Trial *first)
-{
-    const Trial *trial;
-
-    while ((trial = companion(boot->check, first, boot->check->report.total))) {
-        const Result result = { trial->target, trial->name, VERDICT_FAILED,
-                                boot->cluster->failure, .output = "" };
-
-        report_add(&boot->check->report, &result);
+            g_assert(outcome);
+            take_outcome(runner, worker, outcome);
+            g_string_truncate(line, 0);
+        }
     }
 }
 
-/* Runs trials from the next one on, until one fails or needs another boot. */
-static void run_boot(Check *check, const Trial *trial)
+static void pass_on_signal(Runner *runner)
 {
-    gint64 start = g_get_monotonic_time();
-    Boot boot = { .check = check };
-    bool came_up;
+    struct signalfd_siginfo info;
 
-    boot_start(&boot, trial);
-    came_up = cluster_is_clean(boot.cluster);
-    while (trial) {
-        const Trial *next = companion(check, trial, check->report.total + 1);
-        g_autofree char *skipped = NULL;
-
-        if (came_up) {
-            run_scenario(&boot, trial->scenario);
-            skipped = g_strdup(boot.cluster->skip_reason);
-        }
-        if (!next && check->coverage && cluster_is_clean(boot.cluster)) {
-            export_coverage(&boot);
-        }
-        /* Stopping can fail too, so it comes before the last verdict. */
-        if (!next || !cluster_is_clean(boot.cluster)) {
-            cluster_stop(boot.cluster);
-            next = NULL;
-        }
-        report_trial(&boot, trial, skipped, start);
-        if (!came_up && boot.cluster->status == EXIT_FAILURE &&
-            !boot.cluster->signal) {
-            fail_rest_of_boot(&boot, trial);
-        }
-        g_string_truncate(boot.output, 0);
-        start = g_get_monotonic_time();
-        trial = next;
+    if (read(runner->signals, &info, sizeof(info)) != sizeof(info)) {
+        return;
     }
-    boot_end(&boot);
+    runner->check->signal = (int)info.ssi_signo;
+    for (int i = 0; i < runner->check->jobs; i++) {
+        if (runner->workers[i].pid) {
+            kill(runner->workers[i].pid, runner->check->signal);
+        }
+    }
+}
+
+/* Waits for news; false if no worker is left to bring any. */
+static bool attend_workers(Runner *runner)
+{
+    struct pollfd watched[MAX_JOBS + 1];
+    int jobs = runner->check->jobs;
+    bool busy = false;
+
+    for (int i = 0; i < jobs; i++) {
+        const Worker *worker = &runner->workers[i];
+
+        watched[i] =
+            (struct pollfd){ worker->pid ? worker->pipe : -1, POLLIN, 0 };
+        busy |= worker->pid != 0;
+    }
+    watched[jobs] = (struct pollfd){ runner->signals, POLLIN, 0 };
+    poll(watched, jobs + 1, busy ? -1 : 0);
+    if (watched[jobs].revents) {
+        pass_on_signal(runner);
+    }
+    for (int i = 0; i < jobs; i++) {
+        if (watched[i].revents) {
+            read_worker(runner, &runner->workers[i]);
+        }
+    }
+    return busy;
+}
+
+static void report_trial(Runner *runner, guint index)
+{
+    Trial *trial = trial_at(runner, index);
+    const Result result = unpack(trial);
+
+    report_add(&runner->check->report, index + 1, &result);
+    g_clear_pointer(&trial->outcome, g_variant_unref);
+}
+
+static void report_in_order(Runner *runner)
+{
+    while (runner->reported < runner->limit &&
+           (trial_at(runner, runner->reported)->outcome ||
+            trial_at(runner, runner->reported)->skip_reason)) {
+        report_trial(runner, runner->reported++);
+    }
 }
 
 bool check_run(Check *check)
 {
-    Report *report = &check->report;
+    Runner runner = { .check = check, .limit = check->trials->len };
+    sigset_t endings = process_ending_signals();
 
-    while (report->total < check->trials->len) {
-        const Trial *trial = check->trials->pdata[report->total];
-        const Result skip = { trial->target, trial->name, VERDICT_SKIPPED,
-                              trial->skip_reason, .output = "" };
-
-        if (trial->skip_reason) {
-            report_add(report, &skip);
-            continue;
+    signal(SIGCHLD, SIG_DFL); /* if ignored, it would hide workers' statuses */
+    sigprocmask(SIG_BLOCK, &endings, &runner.usual_mask);
+    runner.signals = signalfd(-1, &endings, SFD_CLOEXEC);
+    do {
+        report_in_order(&runner);
+        if (!check->signal) {
+            start_workers(&runner);
         }
-        run_boot(check, trial);
-        if (check->signal || report->counts[VERDICT_UNTESTED]) {
-            return false;
+    } while (attend_workers(&runner));
+    /* An interruption leaves gaps, but loses no verdict. */
+    for (guint i = runner.reported; i < runner.limit; i++) {
+        if (trial_at(&runner, i)->outcome) {
+            report_trial(&runner, i);
         }
     }
-    return true;
+    close(runner.signals);
+    sigprocmask(SIG_SETMASK, &runner.usual_mask, NULL);
+    return !runner.gave_up && !check->signal;
 }

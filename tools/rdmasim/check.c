@@ -49,6 +49,8 @@ static void parse(Check *check, int argc, char **argv)
           "Only these scenarios; * and ? match", "NAME,..." },
         { "repeat", 0, 0, G_OPTION_ARG_INT, &check->repeat,
           "Run each scenario N times", "N" },
+        { "jobs", 'j', 0, G_OPTION_ARG_INT, &check->jobs,
+          "Run N boots at once (default 1)", "N" },
         { "junit", 0, 0, G_OPTION_ARG_FILENAME, &check->junit,
           "Also write JUnit XML", "FILE" },
         { "results", 0, 0, G_OPTION_ARG_FILENAME, &check->results,
@@ -64,7 +66,7 @@ static void parse(Check *check, int argc, char **argv)
         { 0 },
     };
 
-    check->repeat = 1;
+    check->repeat = check->jobs = 1;
     guest_options_parse(&check->options, &argc, &argv, NULL, summary, entries);
     if (argc > 1) {
         cli_message("check takes no operand; did you mean --only %s?", argv[1]);
@@ -72,6 +74,10 @@ static void parse(Check *check, int argc, char **argv)
     }
     if (check->repeat < 1 || check->repeat > MAX_REPEAT) {
         cli_message("--repeat must be from 1 to %d", MAX_REPEAT);
+        exit(EXIT_USAGE);
+    }
+    if (check->jobs < 1 || check->jobs > MAX_JOBS) {
+        cli_message("--jobs must be from 1 to %d", MAX_JOBS);
         exit(EXIT_USAGE);
     }
     make_absolute(&check->coverage);
@@ -172,7 +178,7 @@ int check_main(int argc, char **argv)
 
         cli_message("%s", error->message);
         report_start(&check.report, 1, check.verbose);
-        report_add(&check.report, &result);
+        report_add(&check.report, 1, &result);
         return conclude(&check, false);
     }
     if (check.list) {

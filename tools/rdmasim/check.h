@@ -10,6 +10,10 @@
 #include "report.h"
 #include "scenario.h"
 
+enum {
+    MAX_JOBS = 256,
+};
+
 /* One scenario on one choice of devices. */
 typedef struct Trial {
     const Scenario *scenario;
@@ -17,6 +21,8 @@ typedef struct Trial {
     char *name;
     GStrv devices;
     char *skip_reason; /* if it cannot run at all */
+    bool is_taken;     /* by a boot */
+    GVariant *outcome; /* until its turn in the report */
 } Trial;
 
 typedef struct Check {
@@ -25,6 +31,7 @@ typedef struct Check {
     gboolean list;
     gboolean verbose;
     int repeat;
+    int jobs;
     GStrv only;
     char *junit;
     char *coverage;
@@ -34,7 +41,6 @@ typedef struct Check {
     GPtrArray *scenarios;
     GPtrArray *trials; /* those that can share a boot are adjacent */
     Report report;
-    unsigned boots;
     int signal;
 } Check;
 
@@ -42,6 +48,14 @@ typedef struct Check {
 bool check_select(Check *check, GError **error);
 bool check_plan(Check *check, GError **error);
 bool trials_can_share_boot(const Trial *a, const Trial *b);
+
+/*
+ * check-boot.c: runs the trials from @first to before @end in one boot, as far
+ * as the first failure, and gives @sink their results in that order.
+ */
+typedef void ResultSink(const Result *result, void *opaque);
+void check_boot(const Check *check, unsigned number, guint first, guint end,
+                ResultSink *sink, void *opaque);
 
 /* check-run.c: returns false if it had to give up. */
 bool check_run(Check *check);

@@ -8,6 +8,7 @@
 
 #include "cli.h"
 #include "cluster-debug.h"
+#include "process.h"
 
 enum {
     STEP_TIMEOUT_SECONDS = 300,
@@ -170,16 +171,10 @@ static bool make_ssh_key(const RunDir *dir, GError **error)
     return keygen && g_subprocess_wait_check(keygen, NULL, error);
 }
 
-static bool is_under_nohup(void)
-{
-    struct sigaction action;
-
-    return sigaction(SIGHUP, NULL, &action) == 0 &&
-           action.sa_handler == SIG_IGN;
-}
-
 static bool launch(Cluster *cluster, GError **error)
 {
+    sigset_t endings = process_ending_signals();
+
     if (!cluster_plan(cluster, error)) {
         return false;
     }
@@ -187,7 +182,7 @@ static bool launch(Cluster *cluster, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++) {
         int number = ending_signals[i];
 
-        if (number != SIGHUP || !is_under_nohup()) {
+        if (sigismember(&endings, number)) {
             cluster->signal_watches[i] =
                 g_unix_signal_add(number, on_signal, GINT_TO_POINTER(number));
         }

@@ -8,6 +8,7 @@ rdmasim = executable(
     'adapters.c',
     'cache.c',
     'capture.c',
+    'check-boot.c',
     'check-plan.c',
     'check-run.c',
     'check.c',

@@ -47,6 +47,12 @@ static const char *last_value(GStrv values, int node)
     return found->len ? found->pdata[found->len - 1] : NULL;
 }
 
+const Root *node_choose_root(const GuestOptions *options, int index,
+                             GError **error)
+{
+    return root_open(last_value(options->images, index), error);
+}
+
 const Kernel *node_choose_kernel(const GuestOptions *options, int index,
                                  GError **error)
 {
@@ -56,7 +62,7 @@ const Kernel *node_choose_kernel(const GuestOptions *options, int index,
     if (path) {
         return kernel_open(path, error);
     }
-    root = root_open(last_value(options->images, index), error);
+    root = node_choose_root(options, index, error);
     if (root && !root->kernel) {
         root = root_open(NULL, error);
     }
@@ -112,7 +118,7 @@ static bool plan(Node *node, GError **error)
     if (!examine_devices(node, error)) {
         return false;
     }
-    node->root = root_open(last_value(options->images, node->index), error);
+    node->root = node_choose_root(options, node->index, error);
     node->kernel =
         node->root ? node_choose_kernel(options, node->index, error) : NULL;
     return node->kernel && kernel_require_boot(node->kernel, error) &&

@@ -64,6 +64,8 @@ struct Node {
 
 /* node-plan.c: chooses and checks a node's parts. */
 Node *node_new(Cluster *cluster, int index);
+const Root *node_choose_root(const GuestOptions *options, int index,
+                             GError **error);
 const Kernel *node_choose_kernel(const GuestOptions *options, int index,
                                  GError **error);
 /* There is always an adapter among them. */

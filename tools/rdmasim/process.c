@@ -3,7 +3,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,6 +28,34 @@ GSubprocessLauncher *process_launcher(GSubprocessFlags flags)
     g_subprocess_launcher_set_child_setup(launcher, tie_to_parent,
                                           GINT_TO_POINTER(getpid()), NULL);
     return launcher;
+}
+
+pid_t process_fork(void)
+{
+    pid_t parent = getpid();
+    pid_t child;
+
+    fflush(NULL);
+    child = fork();
+    if (child == 0) {
+        tie_to_parent(GINT_TO_POINTER(parent));
+        signal(SIGTTOU, SIG_IGN); /* it may still print */
+    }
+    return child;
+}
+
+sigset_t process_ending_signals(void)
+{
+    struct sigaction hangup;
+    sigset_t set;
+
+    sigemptyset(&set);
+    sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGTERM);
+    if (sigaction(SIGHUP, NULL, &hangup) < 0 || hangup.sa_handler != SIG_IGN) {
+        sigaddset(&set, SIGHUP);
+    }
+    return set;
 }
 
 /* timeout(1) passes the signal on to all that the helper has started. */

@@ -7,10 +7,17 @@
 #define RDMASIM_PROCESS_H
 
 #include <gio/gio.h>
+#include <signal.h>
 #include <stdbool.h>
 
 /* Its children die with the tool, and do not get the terminal's signals. */
 GSubprocessLauncher *process_launcher(GSubprocessFlags flags);
+
+/* As fork(), for a child like those. */
+pid_t process_fork(void);
+
+/* SIGINT, SIGTERM and, except under nohup, SIGHUP */
+sigset_t process_ending_signals(void);
 
 /* Runs one of the installed helper scripts; its output goes to stderr. */
 bool process_run_helper(const char *name, const char *const *arguments,

@@ -22,7 +22,9 @@ static const char *const junit_elements[VERDICT_COUNT] = {
 
 void report_start(Report *report, unsigned planned, bool verbose)
 {
-    *report = (Report){ .verbose = verbose, .cases = g_string_new(NULL) };
+    *report = (Report){ .verbose = verbose,
+                        .start = g_get_monotonic_time(),
+                        .cases = g_string_new(NULL) };
     printf("TAP version 13\n1..%u\n", planned);
     fflush(stdout);
 }
@@ -39,13 +41,14 @@ static void print_comment(const char *text, unsigned last_lines)
     }
 }
 
-static void print_tap(const Report *report, const Result *result)
+static void print_tap(const Report *report, unsigned number,
+                      const Result *result)
 {
     bool ok =
         result->verdict == VERDICT_PASSED || result->verdict == VERDICT_SKIPPED;
     g_autofree char *title = g_strjoin(" ", result->suite, result->name, NULL);
 
-    printf("%sok %u - %s", ok ? "" : "not ", report->total,
+    printf("%sok %u - %s", ok ? "" : "not ", number,
            g_strdelimit(title, "#\r\n", '_'));
     if (result->verdict == VERDICT_SKIPPED) {
         g_autofree char *reason = g_strdup(result->reason);
@@ -61,6 +64,9 @@ static void print_tap(const Report *report, const Result *result)
         print_comment(result->reason, G_MAXUINT);
     } else if (report->verbose) {
         printf("# took %.1f s\n", result->seconds);
+    }
+    if (result->logs && *result->logs) {
+        printf("# the logs are in %s\n", result->logs);
     }
     fflush(stdout);
 }
@@ -102,30 +108,31 @@ static void add_case(GString *xml, const Result *result)
                            output);
 }
 
-void report_add(Report *report, const Result *result)
+void report_add(Report *report, unsigned number, const Result *result)
 {
     report->total++;
     report->counts[result->verdict]++;
-    report->seconds += result->seconds;
-    print_tap(report, result);
+    print_tap(report, number, result);
     add_case(report->cases, result);
 }
 
 bool report_finish(Report *report, const char *junit_path, GError **error)
 {
     const unsigned *counts = report->counts;
+    double seconds =
+        (double)(g_get_monotonic_time() - report->start) / G_USEC_PER_SEC;
     g_autofree char *xml = g_strdup_printf(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
         "<testsuite name=\"rdmasim\" tests=\"%u\" failures=\"%u\" "
         "errors=\"%u\" skipped=\"%u\" time=\"%.3f\">\n"
         "%s</testsuite>\n</testsuites>\n",
         report->total, counts[VERDICT_FAILED], counts[VERDICT_UNTESTED],
-        counts[VERDICT_SKIPPED], report->seconds, report->cases->str);
+        counts[VERDICT_SKIPPED], seconds, report->cases->str);
 
     printf("# %u passed, %u failed, %u skipped in %.0f s\n",
            counts[VERDICT_PASSED],
            counts[VERDICT_FAILED] + counts[VERDICT_UNTESTED],
-           counts[VERDICT_SKIPPED], report->seconds);
+           counts[VERDICT_SKIPPED], seconds);
     fflush(stdout);
     g_string_free(report->cases, true);
     /* Written in place, since the path may be a link or /dev/stderr. */

@@ -21,21 +21,23 @@ typedef struct Result {
     const char *suite;
     const char *name;
     Verdict verdict;
-    const char *reason; /* NULL if it passed */
+    const char *reason; /* unless it passed */
     const char *output;
     double seconds;
+    const char *logs; /* the folder of a failure's, if any */
 } Result;
 
 typedef struct Report {
     bool verbose;
     unsigned total;
     unsigned counts[VERDICT_COUNT];
-    double seconds;
+    gint64 start;
     GString *cases;
 } Report;
 
 void report_start(Report *report, unsigned planned, bool verbose);
-void report_add(Report *report, const Result *result);
+/* @number is its place in the plan, from 1. */
+void report_add(Report *report, unsigned number, const Result *result);
 /* @junit_path may be NULL.  Frees what the report holds. */
 bool report_finish(Report *report, const char *junit_path, GError **error);
 
