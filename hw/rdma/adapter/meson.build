@@ -20,4 +20,5 @@ rdma_device_sources += files(
   'properties.c',
   'raw-packet.c',
   'thread.c',
+  'tunnel.c',
 )

@@ -30,9 +30,13 @@ static bool move_index(BnxtRing *ring, uint32_t index)
     uint32_t *own = produces ? &ring->producer : &ring->consumer;
     uint32_t used = bnxt_ring_used(ring);
     uint32_t step = (index - *own) & (ring->size - 1);
+    bool passes = step > (produces ? ring->size - 1 - used : used);
 
-    if (index >= ring->size ||
-        step > (produces ? ring->size - 1 - used : used)) {
+    /* One CPU masks or arms with the index that another has just moved on. */
+    if (passes && !produces && index < ring->size && step > ring->size / 2) {
+        return true;
+    }
+    if (passes || index >= ring->size) {
         rdma_report_rule(&ring->object.bnxt->adapter.host,
                          RDMA_RULE_QUEUE_OVERRUN, RDMA_NO_QP,
                          "a doorbell moves the %s of %s 0x%x to %u; the ring "

@@ -10,6 +10,7 @@
 #include "hw/rdma/bnxt/entries.h"
 #include "hw/rdma/bnxt/hwrm-function.h"
 #include "hw/rdma/bnxt/hwrm-rings.h"
+#include "hw/rdma/tunnel.h"
 
 #define BNXT_VECTORS       64
 #define BNXT_MAX_MTU       9500
@@ -164,8 +165,7 @@ typedef struct BnxtFunction {
         bool driver_follows_resets;
         bool restart_announced;
         bool restarted; /* and the driver has yet to learn of it */
-        uint16_t vxlan_port;
-        uint16_t geneve_port;
+        RdmaTunnelPorts tunnels;
         BnxtPhy phy;
     } state;
 } BnxtFunction;
@@ -281,12 +281,6 @@ void bnxt_port_writable(RdmaEthernetPort *port);
 
 /* tunnel.c */
 extern const RdmaCommand bnxt_tunnel_commands[];
-/* As rdma_frame_add_checksums() and rdma_frame_make_segment(), tunnels too. */
-void bnxt_add_checksums(Bnxt *bnxt, uint8_t *data, size_t size,
-                        const RdmaOffloads *offloads);
-bool bnxt_make_segment(Bnxt *bnxt, uint8_t *data, size_t size,
-                       const RdmaOffloads *offloads, uint32_t offset,
-                       bool last);
 
 /* filters.c */
 extern const RdmaCommand bnxt_filter_commands[];

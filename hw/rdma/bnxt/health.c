@@ -112,9 +112,11 @@ void bnxt_fail(RdmaAdapter *adapter)
     if (bnxt_has_failed(bnxt)) {
         return;
     }
-    rdma_timer_stop(&function->restart_timer);
-    if (bnxt->capabilities & BNXT_CAP_RECOVERY && !is_watched(bnxt)) {
-        rdma_timer_start(&function->restart_timer, POLLING_PERIOD * TENTH);
+    /* A watcher gets the first chance to reset the chip. */
+    if (bnxt->capabilities & BNXT_CAP_RECOVERY) {
+        rdma_timer_start(&function->restart_timer,
+                         (is_watched(bnxt) ? LONG_WAIT : POLLING_PERIOD) *
+                             TENTH);
     }
     adapter->firmware_state = BNXT_FAILED;
     function->state.final_heartbeat = heartbeat();

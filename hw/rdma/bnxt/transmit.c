@@ -164,7 +164,8 @@ static bool gather(BnxtTxRing *tx, uint32_t offset, uint8_t *data,
 /* The packet, or its next segment; 0 if the ring has halted. */
 static size_t build_frame(BnxtTxRing *tx, uint8_t *data)
 {
-    Bnxt *bnxt = tx->ring.object.bnxt;
+    const RdmaTunnelPorts *ports =
+        &tx->ring.object.bnxt->function->state.tunnels;
     const RdmaOffloads *offloads = &tx->packet.offloads;
     uint32_t headers = offloads->header_size;
     uint32_t left = tx->packet.length - headers - tx->packet.sent;
@@ -175,9 +176,10 @@ static size_t build_frame(BnxtTxRing *tx, uint8_t *data)
         return 0;
     }
     if (!headers) {
-        bnxt_add_checksums(bnxt, data, payload, offloads);
-    } else if (!bnxt_make_segment(bnxt, data, headers + payload, offloads,
-                                  tx->packet.sent, payload == left)) {
+        rdma_tunnel_add_checksums(ports, data, payload, offloads);
+    } else if (!rdma_tunnel_make_segment(ports, data, headers + payload,
+                                         offloads, tx->packet.sent,
+                                         payload == left)) {
         return halt(tx, BNXT_TX_BAD_FORMAT,
                     "is a large send, but its first %u bytes do not end in "
                     "the headers of TCP over IP",
