@@ -24,7 +24,7 @@ add_project_arguments(
 glib = dependency('glib-2.0', include_type: 'system')
 gio = dependency('gio-unix-2.0', include_type: 'system')
 jansson = dependency('jansson')
-zlib = dependency('zlib')
+isal = dependency('libisal')
 threads = dependency('threads')
 
 subdir('hw/rdma')
@@ -33,9 +33,9 @@ rdma_includes = include_directories('.', 'include')
 rdma_core = declare_dependency(
   link_with: static_library('rdma-core-layers', rdma_core_sources,
                             include_directories: rdma_includes,
-                            dependencies: [glib, jansson, zlib, threads]),
+                            dependencies: [glib, jansson, isal, threads]),
   include_directories: rdma_includes,
-  dependencies: [glib, jansson, zlib, threads])
+  dependencies: [glib, jansson, isal, threads])
 
 # Installed here is what the tool hands to its guests.
 guest_files = 'guest-files'

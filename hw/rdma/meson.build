@@ -8,6 +8,7 @@ subdir('fabric')
 subdir('switch')
 subdir('verbs')
 subdir('ib')
+subdir('iwarp')
 subdir('debug')
 
 rdma_device_sources = []
@@ -20,5 +21,5 @@ subdir('mthca')
 if meson.project_name() == 'qemu'
   system_ss.add(when: 'CONFIG_RDMASIM',
                 if_true: [rdma_core_sources, rdma_device_sources,
-                          dependency('jansson'), zlib])
+                          dependency('jansson'), dependency('libisal')])
 endif

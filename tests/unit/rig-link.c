@@ -4,8 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "rig.h"
-
-#include <zlib.h>
+#include "hw/rdma/crc.h"
 
 #define CAPACITY      48
 #define BATCH         16
@@ -57,9 +56,10 @@ static void commit(RdmaLink *link)
     g_assert_null((rig->framing ? roce_packet_parse : ib_packet_parse)(
         &packet, node->reserved->data, node->reserved->len));
     node->operations_sent[packet.headers.operation]++;
-    rig->history = crc32(rig->history, node->reserved->data,
-                         packet.payload - node->reserved->data);
-    rig->history = crc32(rig->history, (void *)&rig->now, sizeof(rig->now));
+    rig->history = rdma_crc32(rig->history, node->reserved->data,
+                              packet.payload - node->reserved->data);
+    rig->history =
+        rdma_crc32(rig->history, (void *)&rig->now, sizeof(rig->now));
     launch(node);
     if (happens(rig, rig->duplication)) {
         launch(node);

@@ -5,9 +5,9 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/frame.h"
+#include "hw/rdma/crc.h"
 #include "net/checksum.h"
 #include "net/eth.h"
-#include "qemu/host-utils.h"
 
 #define IP_FIELD(name)  offsetof(struct ip_header, name)
 #define IP6_FIELD(name) offsetof(struct ip6_header, name)
@@ -106,36 +106,19 @@ void rdma_frame_parse(RdmaFrame *frame, uint8_t *data, size_t size)
     }
 }
 
-/* As net_checksum_add(), which goes byte by byte and would halve TCP's rate. */
-static uint32_t add_words(const uint8_t *data, size_t size)
-{
-    uint64_t sum = 0;
-    uint64_t carries = 0;
-    size_t done = 0;
-
-    for (; done + sizeof(sum) <= size; done += sizeof(sum)) {
-        carries += uadd64_overflow(sum, ldq_le_p(data + done), &sum);
-    }
-    sum = (sum >> 32) + (uint32_t)sum + carries;
-    while (sum >> 16) {
-        sum = (sum >> 16) + (uint16_t)sum;
-    }
-    return bswap16(sum) + net_checksum_add(size - done, (uint8_t *)data + done);
-}
-
 static uint32_t transport_sum(const RdmaFrame *frame)
 {
     const uint8_t *network = frame->data + frame->network;
     size_t size = frame->transport_end - frame->transport;
     /* The two addresses are adjacent; the rest of the pseudo-header is sums. */
     uint32_t addresses =
-        frame->ipv4
-            ? add_words(network + IP_FIELD(ip_src), 2 * sizeof(uint32_t))
-            : add_words(network + IP6_FIELD(ip6_src),
-                        2 * sizeof(struct in6_address));
+        frame->ipv4 ? rdma_checksum_add(network + IP_FIELD(ip_src),
+                                        2 * sizeof(uint32_t))
+                    : rdma_checksum_add(network + IP6_FIELD(ip6_src),
+                                        2 * sizeof(struct in6_address));
 
     return addresses + frame->flow.protocol + size +
-           add_words(frame->data + frame->transport, size);
+           rdma_checksum_add(frame->data + frame->transport, size);
 }
 
 static uint16_t network_checksum(const RdmaFrame *frame)

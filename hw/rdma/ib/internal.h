@@ -144,9 +144,6 @@ bool ib_migrate(IbQp *ib);
 bool ib_follow_peer(IbQp *ib, IbEndport *endport, const IbHeaders *headers);
 void ib_apply_migration_state(IbQp *ib);
 
-/* loopback.c */
-RdmaLink *ib_loopback_new(RdmaHost *host, RdmaLinkClient *client);
-
 /* output.c */
 IbService ib_service(const RdmaQp *qp);
 /* Fills in what @path and the QP decide, and zeroes the rest. */

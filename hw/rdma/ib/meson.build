@@ -4,7 +4,6 @@
 rdma_core_sources += files(
   'datagram.c',
   'input.c',
-  'loopback.c',
   'migration.c',
   'output.c',
   'reliability.c',

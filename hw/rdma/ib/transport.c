@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "hw/rdma/ib/internal.h"
+#include "hw/rdma/loopback.h"
 
 #define MIN_MTU 256
 
@@ -285,7 +286,7 @@ IbTransport *ib_transport_new(RdmaEngine *engine, IbNode *node)
             (RdmaLinkClient){ loopback_receive, loopback_writable, NULL, NULL };
         endport->port->link->client = &endport->wire_client;
         endport->loopback =
-            ib_loopback_new(engine->host, &endport->loopback_client);
+            rdma_loopback_new(engine->host, &endport->loopback_client);
     }
     return transport;
 }

@@ -1,12 +1,12 @@
 /*
- * InfiniBand's invariant and variant CRCs. Both take each byte's lowest bit
+ * The CRCs of InfiniBand, Ethernet and MPA. All take each byte's lowest bit
  * first, and so go on the wire as little-endian numbers.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "hw/rdma/crc.h"
 
-#include <zlib.h>
+#include <isa-l/crc.h>
 
 /* x^16 + x^12 + x^3 + x + 1, bit-reversed */
 #define VCRC_POLYNOMIAL 0xd008
@@ -19,7 +19,12 @@ RDMA_LAYOUT(trailer, IB_ICRC_SIZE, TRAILER_FIELDS);
 
 uint32_t rdma_crc32(uint32_t crc, const uint8_t *data, size_t size)
 {
-    return crc32(crc, data, size);
+    return crc32_gzip_refl(crc, data, size);
+}
+
+uint32_t rdma_crc32c(const uint8_t *data, size_t size)
+{
+    return ~crc32_iscsi((uint8_t *)data, size, UINT32_MAX);
 }
 
 /* Fields that may change on the way count as all ones. */

@@ -4,7 +4,9 @@
 rdma_core_sources += files(
   'baseboard-agent.c',
   'capture.c',
+  'checksum.c',
   'crc.c',
+  'loopback.c',
   'mad.c',
   'node.c',
   'packet.c',
@@ -14,6 +16,7 @@ rdma_core_sources += files(
   'roce.c',
   'spoiler.c',
   'subnet-agent.c',
+  'tcp.c',
   'trap.c',
   'wrapper.c',
 )

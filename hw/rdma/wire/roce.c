@@ -6,14 +6,13 @@
 #include "hw/rdma/roce.h"
 #include "hw/rdma/crc.h"
 #include "hw/rdma/wire/framing.h"
+#include "hw/rdma/wire/ipv4.h"
 
 #include <net/ethernet.h>
 #include <netinet/in.h>
 
-#define ETHERTYPE_ROCE       0x8915
-#define IPV4_WITHOUT_OPTIONS 0x45
-#define IPV4_DONT_FRAGMENT   0x4000
-#define IPV4_IN_GID          12
+#define ETHERTYPE_ROCE 0x8915
+#define IPV4_IN_GID    12
 
 #define ETHERNET_FIELDS(F)                                                     \
     F(destination, RDMA_BE64(0, 63, 16))                                       \
@@ -25,19 +24,6 @@ RDMA_LAYOUT(ethernet, 14, ETHERNET_FIELDS);
     F(tag, RDMA_BE16(0, 15, 0))                                                \
     F(type, RDMA_BE16(2, 15, 0))
 RDMA_LAYOUT(vlan, 4, VLAN_FIELDS);
-
-#define IPV4_FIELDS(F)                                                         \
-    F(form, RDMA_U8(0, 7, 0))                                                  \
-    F(tos, RDMA_U8(1, 7, 0))                                                   \
-    F(length, RDMA_BE16(2, 15, 0))                                             \
-    F(flags, RDMA_BE16(6, 15, 0))                                              \
-    F(fragment, RDMA_BE16(6, 13, 0))                                           \
-    F(ttl, RDMA_U8(8, 7, 0))                                                   \
-    F(protocol, RDMA_U8(9, 7, 0))                                              \
-    F(checksum, RDMA_BE16(10, 15, 0))                                          \
-    F(source, RDMA_BYTES(12, 4))                                               \
-    F(destination, RDMA_BYTES(16, 4))
-RDMA_LAYOUT(ipv4, 20, IPV4_FIELDS);
 
 #define UDP_FIELDS(F)                                                          \
     F(source, RDMA_BE16(0, 15, 0))                                             \
@@ -146,18 +132,6 @@ uint64_t roce_destination(const uint8_t *frame)
 size_t roce_prefix_size(const IbHeaders *headers)
 {
     return outline_of_headers(headers).bth;
-}
-
-/* Zero for a header whose checksum is right. */
-static uint16_t ipv4_checksum(const uint8_t *header)
-{
-    uint32_t sum = 0;
-
-    for (unsigned i = 0; i < ipv4_size; i += 2) {
-        sum += header[i] << 8 | header[i + 1];
-    }
-    sum = (sum & UINT16_MAX) + (sum >> 16);
-    return ~(sum + (sum >> 16));
 }
 
 static void build_ipv4(const IbHeaders *headers, uint8_t *header, size_t length)

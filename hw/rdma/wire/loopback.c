@@ -4,7 +4,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "hw/rdma/ib/internal.h"
+#include "hw/rdma/loopback.h"
 
 #define CAPACITY    (256 * 1024)
 #define MAX_PACKETS 1024
@@ -74,7 +74,7 @@ static void loopback_free(RdmaLink *link)
     g_free(loopback_of(link));
 }
 
-RdmaLink *ib_loopback_new(RdmaHost *host, RdmaLinkClient *client)
+RdmaLink *rdma_loopback_new(RdmaHost *host, RdmaLinkClient *client)
 {
     static const RdmaLinkOps ops = {
         .reserve = reserve,
