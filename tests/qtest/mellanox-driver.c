@@ -152,15 +152,20 @@ void hca_local_smp(Hca *hca, unsigned port, unsigned method, unsigned attribute,
     memcpy(data, hca->reply + IB_MAD_DATA, IB_SMP_DATA_SIZE);
 }
 
+void hca_change_port_info(uint8_t *info, RdmaField field, uint64_t value)
+{
+    /* Zero leaves either state alone. */
+    rdma_set(info, ib_port_info.state, 0);
+    rdma_set(info, ib_port_info.physical_state, 0);
+    rdma_set(info, field, value);
+}
+
 void hca_set_port_info(Hca *hca, unsigned port, RdmaField field, uint64_t value)
 {
     uint8_t info[IB_SMP_DATA_SIZE] = {};
 
     hca_local_smp(hca, port, IB_METHOD_GET, IB_SMP_PORT_INFO, port, info);
-    /* Zero leaves either state alone. */
-    rdma_set(info, ib_port_info.state, 0);
-    rdma_set(info, ib_port_info.physical_state, 0);
-    rdma_set(info, field, value);
+    hca_change_port_info(info, field, value);
     hca_local_smp(hca, port, IB_METHOD_SET, IB_SMP_PORT_INFO, port, info);
 }
 

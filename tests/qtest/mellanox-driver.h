@@ -62,6 +62,8 @@ void hca_prepare_smp(uint8_t *mad, unsigned method, unsigned attribute,
 /* An SMP to a port's own agent; @data is the attribute, both ways. */
 void hca_local_smp(Hca *hca, unsigned port, unsigned method, unsigned attribute,
                    uint32_t modifier, uint8_t *data);
+/* Turns a PortInfo that was read into one that sets @field. */
+void hca_change_port_info(uint8_t *info, RdmaField field, uint64_t value);
 void hca_set_port_info(Hca *hca, unsigned port, RdmaField field,
                        uint64_t value);
 

@@ -3,6 +3,7 @@
 
 mellanox_driver = files('machine.c', 'mellanox-driver.c')
 mlx4_driver = mellanox_driver + files('mlx4-driver.c', 'mlx4-queues.c')
+mlx5_driver = mellanox_driver + files('mlx5-driver.c')
 mthca_driver = mellanox_driver + files('mthca-driver.c', 'mthca-queues.c')
 
 # Each entry builds NAME.c together with the extra sources it lists.
@@ -19,6 +20,7 @@ rdma_qtests = {
   'mlx4-memory-test': mlx4_driver,
   'mlx4-raw-ethertype-test': mlx4_driver,
   'mlx4-rules-test': mlx4_driver,
+  'mlx5-firmware-test': mlx5_driver,
   'mthca-data-test': mthca_driver,
   'mthca-error-test': mthca_driver,
   'mthca-mad-test': mthca_driver + files('mellanox-mad.c'),

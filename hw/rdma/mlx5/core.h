@@ -6,7 +6,7 @@
 #ifndef HW_RDMA_MLX5_CORE_H
 #define HW_RDMA_MLX5_CORE_H
 
-#include "hw/rdma/mlx5/interface.h"
+#include "hw/rdma/mlx5/messages.h"
 #include "hw/rdma/mlx5/mlx5.h"
 
 #define MLX5_VECTORS           64

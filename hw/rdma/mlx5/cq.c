@@ -6,34 +6,6 @@
 #include "qemu/osdep.h"
 #include "hw/rdma/mlx5/core.h"
 
-#define CQ_FIELDS(F)                                                           \
-    F(field_select, RDMA_BE32(0x0c, 31, 0))                                    \
-    MLX5_RING_FIELDS(F)                                                        \
-    F(entry_size, MLX5_BODY(0x00, 23, 21))                                     \
-    F(collapsed, MLX5_BODY(0x00, 20, 20))                                      \
-    F(period_mode, MLX5_BODY(0x00, 16, 15))                                    \
-    F(compressed, MLX5_BODY(0x00, 14, 14))                                     \
-    F(moderation_period, MLX5_BODY(0x10, 27, 16))                              \
-    F(moderation_count, MLX5_BODY(0x10, 15, 0))                                \
-    F(eqn, MLX5_BODY(0x14, 31, 0))                                             \
-    F(record_address, MLX5_BODY64(0x38))
-RDMA_LAYOUT(mlx5_cq, MLX5_RING_MESSAGE_SIZE, CQ_FIELDS);
-
-#define ENTRY_SIZE_128 1
-
-enum {
-    MODIFY,
-    RESIZE,
-};
-
-enum {
-    SELECT_PERIOD = 1 << 0,
-    SELECT_COUNT = 1 << 1,
-    SELECT_OVERRUN = 1 << 2,
-    /* The size, page offset and page size of a resize, which go together. */
-    SELECT_ALL = (1 << 3) - 1,
-};
-
 static uint32_t size_of(const RdmaCall *call)
 {
     return BIT(rdma_get(call->input, mlx5_cq.log_size));
@@ -53,7 +25,7 @@ static bool load_ring(Mlx5 *mlx5, RdmaCall *call, RdmaBuffer *buffer)
     return rdma_call_check_field(&mlx5->adapter, call, mlx5_cq.log_size, 0,
                                  MLX5_LOG_MAX_RING_SIZE) &&
            rdma_call_check_field(&mlx5->adapter, call, mlx5_cq.entry_size, 0,
-                                 ENTRY_SIZE_128) &&
+                                 MLX5_CQE_128) &&
            mlx5_buffer_load(mlx5, call, buffer, &format,
                             (uint64_t)size_of(call) * stride_of(call));
 }
@@ -139,19 +111,19 @@ static void modify(Mlx5 *mlx5, RdmaCall *call, Mlx5Cq *cq)
     uint32_t select = rdma_get(call->input, mlx5_cq.field_select);
 
     if (!rdma_call_check_field(&mlx5->adapter, call, mlx5_cq.field_select, 0,
-                               SELECT_ALL) ||
-        (select & (SELECT_PERIOD | SELECT_COUNT) &&
+                               MLX5_CQ_SELECT_ALL) ||
+        (select & (MLX5_CQ_SELECT_PERIOD | MLX5_CQ_SELECT_COUNT) &&
          !mlx5_check_feature(mlx5, call, MLX5_HAS_CQ_MODERATION,
                              "CQ moderation"))) {
         return;
     }
-    if (select & SELECT_PERIOD) {
+    if (select & MLX5_CQ_SELECT_PERIOD) {
         take_field(cq, call, mlx5_cq.moderation_period);
     }
-    if (select & SELECT_COUNT) {
+    if (select & MLX5_CQ_SELECT_COUNT) {
         take_field(cq, call, mlx5_cq.moderation_count);
     }
-    if (select & SELECT_OVERRUN) {
+    if (select & MLX5_CQ_SELECT_OVERRUN) {
         take_field(cq, call, mlx5_cq.ignore_overrun);
     }
 }
@@ -185,7 +157,7 @@ static void resize(Mlx5 *mlx5, RdmaCall *call, Mlx5Cq *cq)
 
     if (!mlx5_check_feature(mlx5, call, MLX5_HAS_CQ_RESIZE, "CQ resizing") ||
         !rdma_call_check_field(&mlx5->adapter, call, mlx5_cq.field_select,
-                               SELECT_ALL, SELECT_ALL) ||
+                               MLX5_CQ_SELECT_ALL, MLX5_CQ_SELECT_ALL) ||
         !load_ring(mlx5, call, &buffer) || !end_old_ring(mlx5, call, cq)) {
         mlx5_buffer_free(mlx5, &buffer);
         return;
@@ -204,8 +176,8 @@ static void modify_cq(RdmaAdapter *adapter, RdmaCall *call)
     Mlx5Cq *cq = mlx5_require(mlx5, call, MLX5_CQ, mlx5_number(call));
 
     if (cq && rdma_call_check_range(adapter, call, "op_mod", mlx5_op_mod(call),
-                                    MODIFY, RESIZE)) {
-        (mlx5_op_mod(call) == RESIZE ? resize : modify)(mlx5, call, cq);
+                                    MLX5_CQ_MODIFY, MLX5_CQ_RESIZE)) {
+        (mlx5_op_mod(call) == MLX5_CQ_RESIZE ? resize : modify)(mlx5, call, cq);
         apply_context(cq);
     }
 }

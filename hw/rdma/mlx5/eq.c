@@ -7,15 +7,6 @@
 #include "hw/pci/msix.h"
 #include "hw/rdma/mlx5/core.h"
 
-#define EQ_FIELDS(F)                                                           \
-    MLX5_RING_FIELDS(F)                                                        \
-    F(vector, MLX5_BODY(0x14, 11, 0))                                          \
-    F(events, MLX5_BODY64(0x48))
-RDMA_LAYOUT(mlx5_eq, MLX5_RING_MESSAGE_SIZE, EQ_FIELDS);
-
-#define GENERATED_FIELDS(F) F(eqe, MLX5_BODY_BYTES(0x00, mlx5_eqe_size))
-RDMA_LAYOUT(mlx5_generated, 0x50, GENERATED_FIELDS);
-
 enum {
     QUEUE_TYPE_QP,
     QUEUE_TYPE_RQ,

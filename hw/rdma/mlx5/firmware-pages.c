@@ -14,24 +14,6 @@
 #define SPARE_PAGES 64
 #define MAX_PAGES   (1 << 20)
 
-enum {
-    QUERY_BOOT = 1,
-    QUERY_INIT,
-    QUERY_REGULAR,
-};
-
-enum {
-    CANNOT_GIVE,
-    GIVE,
-    TAKE,
-};
-
-#define COUNT_FIELDS(F) F(pages, RDMA_BE32(0x0c, 31, 0))
-RDMA_LAYOUT(mlx5_page_count, MLX5_HEADER_SIZE, COUNT_FIELDS);
-
-#define RETURNED_FIELDS(F) F(returned, RDMA_BE32(0x08, 31, 0))
-RDMA_LAYOUT(mlx5_returned_pages, MLX5_HEADER_SIZE, RETURNED_FIELDS);
-
 static int count_held(Mlx5 *mlx5)
 {
     return (int)g_hash_table_size(mlx5->firmware->pages);
@@ -75,10 +57,10 @@ static void query_pages(RdmaAdapter *adapter, RdmaCall *call)
 {
     Mlx5 *mlx5 = mlx5_of(adapter);
     unsigned stage = mlx5_op_mod(call);
-    int needed = stage == QUERY_BOOT ? BOOT_PAGES : count_needed(mlx5);
+    int needed = stage == MLX5_BOOT_PAGES ? BOOT_PAGES : count_needed(mlx5);
 
-    if (rdma_call_check_range(adapter, call, "op_mod", stage, QUERY_BOOT,
-                              QUERY_REGULAR)) {
+    if (rdma_call_check_range(adapter, call, "op_mod", stage, MLX5_BOOT_PAGES,
+                              MLX5_REGULAR_PAGES)) {
         rdma_set(call->output, mlx5_page_count.pages,
                  MAX(needed - count_held(mlx5), 0));
     }
@@ -163,17 +145,18 @@ static void manage_pages(RdmaAdapter *adapter, RdmaCall *call)
 
     if (!rdma_call_check_range(adapter, call, "the function", mlx5_number(call),
                                0, 0) ||
-        !rdma_call_check_range(adapter, call, "op_mod", operation, CANNOT_GIVE,
-                               TAKE)) {
+        !rdma_call_check_range(adapter, call, "op_mod", operation,
+                               MLX5_CANNOT_GIVE, MLX5_TAKE)) {
         return;
     }
-    if (operation == GIVE) {
+    if (operation == MLX5_GIVE) {
         accept_pages(mlx5, call, count);
-    } else if (operation == TAKE) {
+    } else if (operation == MLX5_TAKE) {
         return_pages(mlx5, call, count);
     }
     /* A driver that cannot help is not asked again. */
-    mlx5->firmware->awaits_pages = operation == CANNOT_GIVE || call->status;
+    mlx5->firmware->awaits_pages =
+        operation == MLX5_CANNOT_GIVE || call->status;
 }
 
 const RdmaCommand mlx5_page_commands[] = {

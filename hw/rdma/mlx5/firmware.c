@@ -9,19 +9,6 @@
 /* The interface step: only the newer commands for shared queues exist. */
 #define ISSI 1
 
-#define TEARDOWN_BY_FORCE 1
-
-#define ISSI_FIELDS(F)                                                         \
-    F(current, RDMA_BE32(0x08, 15, 0))                                         \
-    F(supported, RDMA_BE32(0x6c, 31, 0))
-RDMA_LAYOUT(mlx5_issi, 0x70, ISSI_FIELDS);
-
-#define ADAPTER_FIELDS(F)                                                      \
-    F(oui, MLX5_BODY(0x18, 23, 0))                                             \
-    F(vendor, MLX5_BODY(0x1c, 15, 0))                                          \
-    F(board_id, MLX5_BODY_BYTES(0xf0, 16))
-RDMA_LAYOUT(mlx5_adapter, 0x110, ADAPTER_FIELDS);
-
 static void close_parts(Mlx5 *mlx5)
 {
     for (const Mlx5Part *const *part = mlx5_parts; *part; part++) {
@@ -107,10 +94,10 @@ static void teardown_hca(RdmaAdapter *adapter, RdmaCall *call)
     Mlx5 *mlx5 = mlx5_of(adapter);
 
     if (!rdma_call_check_range(adapter, call, "the profile", mlx5_number(call),
-                               0, TEARDOWN_BY_FORCE)) {
+                               0, MLX5_TEARDOWN_BY_FORCE)) {
         return;
     }
-    if (mlx5_number(call) == TEARDOWN_BY_FORCE) {
+    if (mlx5_number(call) == MLX5_TEARDOWN_BY_FORCE) {
         mlx5_disable(mlx5);
     } else {
         mlx5_report_leaks(mlx5);

@@ -9,59 +9,6 @@
 
 #define PORT_TYPE_ETHERNET 1
 #define ACK_DELAY          16
-#define ALL_ENTRIES        0xffff
-
-/* Subtypes of a port's event, besides MELLANOX_PORT_DOWN and _ACTIVE. */
-enum {
-    PORT_INITIALISED = 5,
-    PORT_LID_CHANGED,
-    PORT_PKEY_CHANGED,
-    PORT_GUID_CHANGED,
-    PORT_REREGISTER,
-};
-
-#define MAD_FIELDS(F)                                                          \
-    F(remote_lid, RDMA_BE32(0x08, 31, 16))                                     \
-    F(port, RDMA_BE32(0x08, 7, 0))                                             \
-    F(management_class, MLX5_BODY(0x00, 23, 16))                               \
-    F(method, MLX5_BODY(0x00, 7, 0))                                           \
-    F(mad_status, MLX5_BODY(0x04, 31, 16))                                     \
-    F(attribute, MLX5_BODY(0x10, 31, 16))                                      \
-    F(attribute_modifier, MLX5_BODY(0x14, 31, 0))                              \
-    F(mad, MLX5_BODY_BYTES(0x00, IB_MAD_SIZE))
-RDMA_LAYOUT(mlx5_mad, 0x110, MAD_FIELDS);
-
-#define VPORT_FIELDS(F)                                                        \
-    F(other_vport, RDMA_BE32(0x08, 31, 31))                                    \
-    F(index, RDMA_BE32(0x0c, 15, 0))
-RDMA_LAYOUT(mlx5_hca_vport, MLX5_HEADER_SIZE, VPORT_FIELDS);
-
-#define CONTEXT_FIELDS(F)                                                      \
-    F(has_smi, MLX5_BODY(0x20, 30, 30))                                        \
-    F(physical_state, MLX5_BODY(0x20, 15, 12))                                 \
-    F(port_state, MLX5_BODY(0x20, 7, 4))                                       \
-    F(vport_state, MLX5_BODY(0x20, 3, 0))                                      \
-    F(system_guid, MLX5_BODY64(0x28))                                          \
-    F(port_guid, MLX5_BODY64(0x30))                                            \
-    F(node_guid, MLX5_BODY64(0x38))                                            \
-    F(capability_mask, MLX5_BODY(0x40, 31, 0))                                 \
-    F(lid, MLX5_BODY(0x60, 31, 16))                                            \
-    F(lmc, MLX5_BODY(0x60, 7, 5))                                              \
-    F(sm_lid, MLX5_BODY(0x64, 31, 16))                                         \
-    F(sm_sl, MLX5_BODY(0x64, 15, 12))                                          \
-    F(qkey_violations, MLX5_BODY(0x68, 31, 16))                                \
-    F(pkey_violations, MLX5_BODY(0x68, 15, 0))
-RDMA_LAYOUT(mlx5_hca_vport_context, 0x210, CONTEXT_FIELDS);
-
-/* The first of the entries that were asked for. */
-#define GIDS_FIELDS(F)                                                         \
-    F(count, RDMA_BE32(0x0c, 31, 16))                                          \
-    F(prefix, MLX5_BODY64(0x00))                                               \
-    F(guid, MLX5_BODY64(0x08))
-RDMA_LAYOUT(mlx5_gids, 0x20, GIDS_FIELDS);
-
-#define PKEYS_FIELDS(F) F(pkey, MLX5_BODY(0x00, 15, 0))
-RDMA_LAYOUT(mlx5_pkeys, 0x14, PKEYS_FIELDS);
 
 static void post_port_event(Mlx5 *mlx5, unsigned subtype)
 {
@@ -77,18 +24,18 @@ void mlx5_port_changed(RdmaAdapter *adapter, IbPort *port, unsigned changes)
 {
     static const uint8_t states[] = {
         [IB_PORT_DOWN] = MELLANOX_PORT_DOWN,
-        [IB_PORT_INIT] = PORT_INITIALISED,
-        [IB_PORT_ARMED] = PORT_INITIALISED,
+        [IB_PORT_INIT] = MLX5_PORT_INITIALISED,
+        [IB_PORT_ARMED] = MLX5_PORT_INITIALISED,
         [IB_PORT_ACTIVE] = MELLANOX_PORT_ACTIVE,
     };
     static const struct {
         IbPortChange change;
         uint8_t subtype;
     } others[] = {
-        { IB_CHANGE_LID, PORT_LID_CHANGED },
-        { IB_CHANGE_PKEY, PORT_PKEY_CHANGED },
-        { IB_CHANGE_GID, PORT_GUID_CHANGED },
-        { IB_CHANGE_REREGISTER, PORT_REREGISTER },
+        { IB_CHANGE_LID, MLX5_PORT_LID_CHANGED },
+        { IB_CHANGE_PKEY, MLX5_PORT_PKEY_CHANGED },
+        { IB_CHANGE_GID, MLX5_PORT_GUID_CHANGED },
+        { IB_CHANGE_REREGISTER, MLX5_PORT_REREGISTER },
     };
     Mlx5 *mlx5 = mlx5_of(adapter);
     uint8_t state;
@@ -158,21 +105,14 @@ static void mad_ifc(RdmaAdapter *adapter, RdmaCall *call)
     }
 }
 
-/* Linux leaves the port's number 0 on a function that has only one. */
-static IbPort *require_vport(RdmaAdapter *adapter, RdmaCall *call)
-{
-    return rdma_call_check_field(adapter, call, mlx5_hca_vport.other_vport, 0,
-                                 0)
-               ? mlx5_require_infiniband(mlx5_of(adapter), call, MLX5_PORT)
-               : NULL;
-}
-
 static void query_context(RdmaAdapter *adapter, RdmaCall *call)
 {
-    const IbPort *port = require_vport(adapter, call);
+    const IbPort *port =
+        mlx5_require_infiniband(mlx5_of(adapter), call, MLX5_PORT);
     uint8_t *reply = call->output;
 
-    if (!port) {
+    if (!port || !rdma_call_check_field(adapter, call,
+                                        mlx5_hca_vport.other_vport, 0, 0)) {
         return;
     }
     rdma_set(reply, mlx5_hca_vport_context.has_smi, true);
@@ -196,58 +136,11 @@ static void query_context(RdmaAdapter *adapter, RdmaCall *call)
              MIN(port->pkey_violations, UINT16_MAX));
 }
 
-/* The entries of a table of @size that a query names; none after refusing. */
-static unsigned choose_entries(RdmaAdapter *adapter, RdmaCall *call,
-                               unsigned size, unsigned *first)
-{
-    unsigned index = rdma_get(call->input, mlx5_hca_vport.index);
-
-    *first = index == ALL_ENTRIES ? 0 : index;
-    if (!require_vport(adapter, call) ||
-        !rdma_call_check_range(adapter, call, "index", *first, 0, size - 1)) {
-        return 0;
-    }
-    return index == ALL_ENTRIES ? size : 1;
-}
-
-static void query_gid(RdmaAdapter *adapter, RdmaCall *call)
-{
-    const IbPort *port = ib_node_port(adapter->node, MLX5_PORT);
-    unsigned first;
-    unsigned count =
-        choose_entries(adapter, call, adapter->model->guid_count, &first);
-
-    rdma_set(call->output, mlx5_gids.count, count);
-    for (size_t i = 0; i < count; i++) {
-        uint8_t *shifted = call->output + i * sizeof(IbGid);
-
-        rdma_set(shifted, mlx5_gids.prefix, port->gid_prefix);
-        rdma_set(shifted, mlx5_gids.guid, port->guids[first + i]);
-    }
-}
-
-static void query_pkey(RdmaAdapter *adapter, RdmaCall *call)
-{
-    const IbPort *port = ib_node_port(adapter->node, MLX5_PORT);
-    unsigned first;
-    unsigned count =
-        choose_entries(adapter, call, adapter->model->pkey_count, &first);
-
-    for (size_t i = 0; i < count; i++) {
-        rdma_set(call->output + i * mlx5_pkeys.pkey.size, mlx5_pkeys.pkey,
-                 port->pkeys[first + i]);
-    }
-}
-
 const RdmaCommand mlx5_port_commands[] = {
     { MLX5_COMMAND(MAD_IFC, mad_ifc), .input = &mlx5_mad_layout,
       .output = &mlx5_mad_layout },
     { MLX5_COMMAND(QUERY_HCA_VPORT_CONTEXT, query_context),
       .input = &mlx5_hca_vport_layout,
       .output = &mlx5_hca_vport_context_layout },
-    { MLX5_COMMAND(QUERY_HCA_VPORT_GID, query_gid),
-      .input = &mlx5_hca_vport_layout, .output = &mlx5_gids_layout },
-    { MLX5_COMMAND(QUERY_HCA_VPORT_PKEY, query_pkey),
-      .input = &mlx5_hca_vport_layout, .output = &mlx5_pkeys_layout },
     {},
 };

@@ -6,29 +6,6 @@
 #include "qemu/osdep.h"
 #include "hw/rdma/mlx5/core.h"
 
-enum {
-    WRITE_REGISTER,
-    READ_REGISTER,
-};
-
-enum {
-    PCAP = 0x5001,
-    NODE_DESCRIPTION = 0x6001,
-    HOST_ENDIANNESS = 0x7004,
-};
-
-#define PORT_CAPABILITIES_FIELDS(F)                                            \
-    F(local_port, MLX5_BODY(0x00, 23, 16))                                     \
-    F(capability_mask, MLX5_BODY(0x04, 31, 0))
-RDMA_LAYOUT(mlx5_pcap, 0x24, PORT_CAPABILITIES_FIELDS);
-
-#define DESCRIPTION_FIELDS(F)                                                  \
-    F(description, MLX5_BODY_BYTES(0x00, IB_DESCRIPTION_SIZE))
-RDMA_LAYOUT(mlx5_node_description, 0x50, DESCRIPTION_FIELDS);
-
-#define ENDIANNESS_FIELDS(F) F(big_endian, MLX5_BODY(0x00, 31, 31))
-RDMA_LAYOUT(mlx5_endianness, 0x20, ENDIANNESS_FIELDS);
-
 static IbPort *port_of(Mlx5 *mlx5, RdmaCall *call)
 {
     return mlx5_require_infiniband(mlx5, call,
@@ -76,10 +53,10 @@ static void write_endianness(Mlx5 *mlx5, RdmaCall *call)
 }
 
 const Mlx5Register mlx5_common_registers[] = {
-    { PCAP, "PCAP", &mlx5_pcap_layout, read_pcap, write_pcap },
-    { NODE_DESCRIPTION, "NODE_DESC", &mlx5_node_description_layout, NULL,
+    { MLX5_PCAP, "PCAP", &mlx5_pcap_layout, read_pcap, write_pcap },
+    { MLX5_NODE_DESCRIPTION, "NODE_DESC", &mlx5_node_description_layout, NULL,
       write_description },
-    { HOST_ENDIANNESS, "HOST_ENDIANNESS", &mlx5_endianness_layout,
+    { MLX5_HOST_ENDIANNESS, "HOST_ENDIANNESS", &mlx5_endianness_layout,
       read_endianness, write_endianness },
     {},
 };
@@ -107,10 +84,10 @@ static void choose_layouts(RdmaCall *call)
 static void access_reg(RdmaAdapter *adapter, RdmaCall *call)
 {
     const Mlx5Register *row = register_of(call);
-    bool writes = mlx5_op_mod(call) == WRITE_REGISTER;
+    bool writes = mlx5_op_mod(call) == MLX5_WRITE_REGISTER;
 
     if (!rdma_call_check_range(adapter, call, "op_mod", mlx5_op_mod(call),
-                               WRITE_REGISTER, READ_REGISTER)) {
+                               MLX5_WRITE_REGISTER, MLX5_READ_REGISTER)) {
         return;
     }
     if (!row) {

@@ -16,19 +16,6 @@
 
 #define FIRST_SOURCE_PORT 0xc000
 
-#define INDEX_FIELDS(F) F(index, RDMA_BE32(0x08, 31, 16))
-RDMA_LAYOUT(mlx5_roce_index, MLX5_HEADER_SIZE, INDEX_FIELDS);
-
-#define ADDRESS_FIELDS(F)                                                      \
-    INDEX_FIELDS(F)                                                            \
-    F(gid, MLX5_BODY_BYTES(0x00, 16))                                          \
-    F(has_vlan, MLX5_BODY(0x10, 28, 28))                                       \
-    F(vlan, MLX5_BODY(0x10, 27, 16))                                           \
-    F(mac, RDMA_BE64(MLX5_HEADER_SIZE + 0x10, 47, 0))                          \
-    F(l3_type, MLX5_BODY(0x18, 11, 8))                                         \
-    F(version, MLX5_BODY(0x18, 7, 0))
-RDMA_LAYOUT(mlx5_roce_address, 0x30, ADDRESS_FIELDS);
-
 static RdmaEthernetPort *port_of(Mlx5 *mlx5)
 {
     return rdma_ethernet_port(&mlx5->adapter, MLX5_PORT);
