@@ -205,6 +205,33 @@ static void test_firmware_error_on_a_command(void)
                     !=, 0);
 }
 
+static void test_dead_firmware(const void *action)
+{
+    g_autoptr(Driver) driver = start("");
+    Machine *machine = &driver->hca.machine;
+    Queue a, b;
+
+    mlx4_create_pair(driver, &a, &b, MELLANOX_SERVICE_UC);
+    machine_fill(machine, driver->region.start, 100, 1);
+    mlx4_post_receive(driver, &b, 100, 100);
+    inject("%s", (const char *)action);
+    g_assert_true(row_says("adapter", "state", "dead"));
+    mlx4_post_send(driver, &a, mlx4_send_wqe(driver, 0, 100));
+    machine_expect(machine, "dropped at port 1: the firmware is dead");
+    machine_check_zero(machine, driver->region.start + 100, 100);
+    g_assert_false(mlx4_poll(driver, &driver->receive_cq));
+    hca_post(&driver->hca, &(Command){ .opcode = MELLANOX_NOP });
+    g_assert_cmpint(hca_is_busy(&driver->hca), ==,
+                    g_str_equal(action, "firmware-stop"));
+
+    hca_reset(&driver->hca);
+    mlx4_open(driver);
+    mlx4_create_pair(driver, &a, &b, MELLANOX_SERVICE_UC);
+    mlx4_post_receive(driver, &b, 100, 100);
+    mlx4_post_send(driver, &a, mlx4_send_wqe(driver, 0, 100));
+    mlx4_expect_cqe(driver, &driver->receive_cq, &b, MLX4_CQE_SEND);
+}
+
 static void test_qp_error_on_a_request(void)
 {
     g_autoptr(Driver) driver = start("");
@@ -427,6 +454,10 @@ int main(int argc, char **argv)
     g_test_add_func("/fault/lose-interrupt", test_lose_interrupt);
     g_test_add_func("/fault/firmware-error-on-a-command",
                     test_firmware_error_on_a_command);
+    g_test_add_data_func("/fault/firmware-error", "firmware-error",
+                         test_dead_firmware);
+    g_test_add_data_func("/fault/firmware-stop", "firmware-stop",
+                         test_dead_firmware);
     g_test_add_func("/fault/qp-error-on-a-request", test_qp_error_on_a_request);
     g_test_add_data_func("/fault/cq-error", "", test_cq_error);
     g_test_add_data_func("/fault/cq-error-on-an-entry", "nth=1", test_cq_error);

@@ -78,6 +78,7 @@ static void test_sites(void)
         RdmaSite site;
     } cases[] = {
         { "firmware-error", RDMA_SITE_NOW },
+        { "firmware-stop", RDMA_SITE_NOW },
         { "firmware-error *_QP nth=2", RDMA_SITE_COMMAND },
         { "pause-guest for=1s", RDMA_SITE_NOW },
         { "lose-interrupt vector=3 nth=1", RDMA_SITE_INTERRUPT },

@@ -98,6 +98,8 @@ void rdma_adapter_reset(RdmaAdapter *adapter)
     rdma_adapter_cancel_calls(adapter);
     adapter->class->reset(adapter);
     adapter->firmware_state = 0;
+    adapter->unresponsive = adapter->engine.dead = false;
+    rdma_adapter_update_link_faults(adapter);
     rdma_adapter_reset_ports(adapter);
     rdma_adapter_cancel_interrupts(adapter);
 }

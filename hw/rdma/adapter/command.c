@@ -218,6 +218,10 @@ static void note_fault(RdmaAdapter *adapter, const RdmaCall *call,
         fate->death = fault;
         effect = "meets a fatal firmware error";
         break;
+    case RDMA_FIRMWARE_STOP:
+        fate->death = fault;
+        effect = "stops the firmware";
+        break;
     case RDMA_HANG_COMMAND:
         fate->hangs = true;
         effect = "will never complete";
@@ -281,8 +285,10 @@ static void finish_late(RdmaTimer *timer)
     HeldCall *held = container_of(timer, HeldCall, timer);
     HeldCall copy = *held;
 
-    forget(held);
-    finish(copy.adapter, copy.call, copy.muted);
+    if (!copy.adapter->unresponsive) {
+        forget(held);
+        finish(copy.adapter, copy.call, copy.muted);
+    }
 }
 
 static RdmaTimer *hold(RdmaAdapter *adapter, RdmaCall *call, bool muted)
@@ -335,7 +341,7 @@ static void run_with_faults(RdmaAdapter *adapter, RdmaCall *call)
     if (fate.hangs || fate.death) {
         hold(adapter, call, false);
         if (fate.death) {
-            adapter->class->fail(adapter);
+            rdma_fault_kill_firmware(adapter, fate.death);
         }
         return;
     }
@@ -372,6 +378,10 @@ void rdma_call_execute(RdmaAdapter *adapter, RdmaCall *call)
         firmware->load(adapter, call);
     }
     trace_call(adapter, call, RDMA_REQUEST);
+    if (adapter->unresponsive) {
+        hold(adapter, call, false);
+        return;
+    }
     if (!call->status) {
         check(adapter, call);
     }

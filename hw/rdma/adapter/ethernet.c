@@ -91,6 +91,9 @@ static void show(RdmaEthernetPort *port, const uint8_t *data, size_t size,
     RDMA_UNINITIALIZED uint8_t copy[RDMA_LINK_MAX_PACKET];
     RdmaFrame frame;
 
+    if (port->adapter->engine.dead) {
+        return;
+    }
     memcpy(copy, data, size);
     if (size < RDMA_FRAME_MIN_SIZE) {
         memset(copy + size, 0, RDMA_FRAME_MIN_SIZE - size);
@@ -106,7 +109,7 @@ static void receive(RdmaLinkClient *client, const uint8_t *data, size_t size)
 {
     RdmaEthernetPort *port = client_port(client);
 
-    if (!port->roce.up) {
+    if (!port->roce.up || port->adapter->engine.dead) {
         return;
     }
     if (size < rdma_ethernet_size) {

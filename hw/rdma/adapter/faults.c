@@ -60,6 +60,17 @@ void rdma_fault_pause_guest(RdmaAdapter *adapter, const RdmaFault *fault)
     }
 }
 
+void rdma_fault_kill_firmware(RdmaAdapter *adapter, const RdmaFault *fault)
+{
+    adapter->engine.dead = true;
+    rdma_adapter_update_link_faults(adapter);
+    if (fault->action == RDMA_FIRMWARE_STOP) {
+        adapter->unresponsive = true;
+    } else {
+        adapter->class->fail(adapter);
+    }
+}
+
 bool rdma_fault_takes_interrupt(RdmaAdapter *adapter, unsigned vector)
 {
     RdmaOccasion occasion = { .site = RDMA_SITE_INTERRUPT, .number = vector };
@@ -195,7 +206,11 @@ static void act_now(RdmaAdapter *adapter, RdmaFault *fault)
         break;
     case RDMA_FIRMWARE_ERROR:
         rdma_fault_report(adapter, fault, "the firmware has a fatal error");
-        adapter->class->fail(adapter);
+        rdma_fault_kill_firmware(adapter, fault);
+        break;
+    case RDMA_FIRMWARE_STOP:
+        rdma_fault_report(adapter, fault, "the firmware stops");
+        rdma_fault_kill_firmware(adapter, fault);
         break;
     case RDMA_LINK_DOWN:
         rdma_fault_report(adapter, fault, "the link goes down");
@@ -221,7 +236,8 @@ static bool can_act_now(RdmaAdapter *adapter, const RdmaFault *fault,
                            fault->text,
                            on_object ? "add a trigger such as nth=1, or "
                            : fault->action == RDMA_PAUSE_GUEST ||
-                                   fault->action == RDMA_FIRMWARE_ERROR
+                                   fault->action == RDMA_FIRMWARE_ERROR ||
+                                   fault->action == RDMA_FIRMWARE_STOP
                                ? "name a command, or "
                                : "");
     }

@@ -52,7 +52,9 @@ static void list_adapter(RdmaAdapter *adapter, json_t *rows)
             json_sprintf("%u.%u.%u", version->major, version->minor,
                          version->patch),
             "state",
-            rdma_value_name(adapter->firmware->states, adapter->firmware_state),
+            adapter->engine.dead ? "dead"
+                                 : rdma_value_name(adapter->firmware->states,
+                                                   adapter->firmware_state),
             "unanswered", rdma_adapter_held_calls(adapter), "guest",
             runstate_is_running() ? "running" : "stopped", "details", "strict",
             adapter->properties.strict, "fabric", rdma_json_text(path)));

@@ -103,6 +103,8 @@ json_t *rdma_adapter_inject(RdmaAdapter *adapter, const char *text,
 /* The sentence ends in the fault's name. */
 void rdma_fault_report(RdmaAdapter *adapter, const RdmaFault *fault,
                        const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* For firmware-error and firmware-stop. */
+void rdma_fault_kill_firmware(RdmaAdapter *adapter, const RdmaFault *fault);
 void rdma_fault_pause_guest(RdmaAdapter *adapter, const RdmaFault *fault);
 /* Shows a QP's, CQ's or SRQ's work to the faults that count it. */
 void rdma_fault_count_work(RdmaAdapter *adapter, RdmaSite site,
@@ -112,7 +114,7 @@ bool rdma_fault_takes_interrupt(RdmaAdapter *adapter, unsigned vector);
 /* link-faults.c */
 void rdma_adapter_init_link_faults(RdmaAdapter *adapter);
 void rdma_adapter_destroy_link_faults(RdmaAdapter *adapter);
-/* To follow any change to the set of faults. */
+/* To follow any change to the set of faults, or to engine.dead. */
 void rdma_adapter_update_link_faults(RdmaAdapter *adapter);
 /* @number may be RDMA_FAULT_ANY. After @duration, unless 0, it comes up. */
 void rdma_adapter_force_down(RdmaAdapter *adapter, uint64_t number, bool down,

@@ -46,6 +46,12 @@ static RdmaVerdict judge(void *opaque, const uint8_t *data, size_t size,
     unsigned index = 0;
     IbPacket packet;
 
+    if (adapter->engine.dead) {
+        rdma_report(&adapter->host, RDMA_REPORT_DROP, RDMA_NO_QP,
+                    "a packet was not sent from port %u: the firmware is dead",
+                    port->number);
+        return RDMA_VERDICT_DROP;
+    }
     if (rdma_adapter_port_type(adapter, port->number) == RDMA_LINK_ETHERNET
             ? !roce_packet_parse(&packet, data, size)
             : !ib_packet_parse(&packet, data, size)) {
@@ -74,7 +80,8 @@ static void set_judge(RdmaAdapter *adapter, unsigned index, RdmaJudge *function)
 
 void rdma_adapter_update_link_faults(RdmaAdapter *adapter)
 {
-    bool wanted = rdma_faults_watch(&adapter->debug.faults, RDMA_SITE_PACKET);
+    bool wanted = adapter->engine.dead ||
+                  rdma_faults_watch(&adapter->debug.faults, RDMA_SITE_PACKET);
 
     for (unsigned i = 0; i < adapter->port_count; i++) {
         set_judge(adapter, i, wanted ? judge : NULL);

@@ -90,6 +90,8 @@ static const Syntax actions[] = {
     [RDMA_RESUME_GUEST] = { "resume-guest", NO_SUBJECT, RDMA_SITE_NOW, 0, 0 },
     [RDMA_FIRMWARE_ERROR] = { "firmware-error", OPTIONAL_COMMAND, RDMA_SITE_NOW,
                               ON_COMMAND, 0 },
+    [RDMA_FIRMWARE_STOP] = { "firmware-stop", OPTIONAL_COMMAND, RDMA_SITE_NOW,
+                             ON_COMMAND, 0 },
     [RDMA_LOSE_INTERRUPT] = { "lose-interrupt", OPTIONAL_COMMAND,
                               RDMA_SITE_INTERRUPT, ON_COMMAND | HAS(VECTOR),
                               0 },

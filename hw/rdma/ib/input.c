@@ -217,7 +217,12 @@ void ib_receive(IbEndport *endport, const uint8_t *data, size_t size,
     const char *fault = endport->roce ? roce_packet_parse(packet, data, size)
                                       : ib_packet_parse(packet, data, size);
 
-    if (!fault) {
+    if (G_UNLIKELY(endport->transport->engine->dead)) {
+        rdma_report(endport->transport->engine->host, RDMA_REPORT_DROP,
+                    RDMA_NO_QP,
+                    "a packet was dropped at port %u: the firmware is dead",
+                    endport->port->number);
+    } else if (!fault) {
         (endport->roce ? receive_frame : receive_packet)(endport, packet,
                                                          looped);
     } else if (!endport->roce && size >= ib_lrh_size &&

@@ -157,9 +157,6 @@ static void finish_call(RdmaAdapter *adapter, RdmaCall *call)
     Mlx5 *mlx5 = mlx5_of(adapter);
     Mlx5Slot *slot = container_of(call, Mlx5Slot, call);
 
-    if (mlx5->firmware->stopped) {
-        return;
-    }
     if (call->status) {
         memset(call->output, 0, sizeof(call->output));
     }
@@ -283,14 +280,14 @@ static void run_slot(Mlx5 *mlx5, uint64_t queue, unsigned index)
     slot->announced = mlx5_subscriber(mlx5, MELLANOX_EVENT_COMMAND);
     slot->call.opcode = rdma_get(slot->entry, mlx5_slot.opcode);
     rdma_set(slot->entry, mlx5_slot.delivery, MLX5_DELIVERED);
-    if (!deliver(mlx5, slot)) {
+    if (!deliver(mlx5, slot) && !mlx5->adapter.unresponsive) {
         hand_back(mlx5, slot);
     }
 }
 
 void mlx5_ring_commands(Mlx5 *mlx5, uint64_t queue, uint32_t slots)
 {
-    for (; slots && !mlx5->firmware->stopped; slots &= slots - 1) {
+    for (; slots; slots &= slots - 1) {
         run_slot(mlx5, queue, ctz32(slots));
     }
     mlx5_balance_pages(mlx5);

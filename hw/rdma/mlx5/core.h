@@ -28,7 +28,6 @@ typedef struct Mlx5Firmware {
     const uint8_t *request;
 
     uint8_t segment[mlx5_segment_size];
-    bool stopped;
     uint32_t gateway_lock; /* the semaphore behind the gateway */
     /* Of each UAR, for a driver that writes a doorbell in two halves. */
     uint32_t first_halves[1 << MLX5_LOG_UARS];
@@ -56,7 +55,6 @@ void mlx5_write_segment(Mlx5 *mlx5, hwaddr offset, uint64_t value,
                         unsigned size);
 uint64_t mlx5_clock(void);
 /* For RdmaAdapterClass. */
-void mlx5_stop(RdmaAdapter *adapter);
 void mlx5_fail(RdmaAdapter *adapter);
 
 /* gateway.c */

@@ -89,7 +89,8 @@ static void write_word(Mlx5 *mlx5, uint32_t uar, uint32_t offset, uint32_t word)
 void mlx5_write_uar(Mlx5 *mlx5, hwaddr offset, uint64_t value, unsigned size)
 {
     /* Applications go on ringing for a while after a reset. */
-    if (mlx5->adapter.firmware_state != MLX5_OPEN || mlx5->firmware->stopped) {
+    if (mlx5->adapter.firmware_state != MLX5_OPEN ||
+        mlx5->adapter.unresponsive) {
         return;
     }
     for (unsigned done = 0; done + WORD <= size; done += WORD, value >>= 32) {

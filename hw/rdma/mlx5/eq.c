@@ -55,7 +55,7 @@ void mlx5_post_to_eq(Mlx5 *mlx5, Mlx5Eq *eq, const RdmaLayout *layout,
     uint64_t offset = (uint64_t)(eq->produced & (eq->size - 1)) * mlx5_eqe_size;
     unsigned type = rdma_get(eqe, mlx5_eqe.type);
 
-    if (mlx5->firmware->stopped) {
+    if (mlx5->adapter.unresponsive) {
         return;
     }
     rdma_set(eqe, mlx5_eqe.owner, !!(eq->produced & eq->size));

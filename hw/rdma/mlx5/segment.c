@@ -43,22 +43,16 @@ void mlx5_reset_segment(Mlx5 *mlx5)
     rdma_set(segment, mlx5_segment.interface, MLX5_INTERFACE_DISABLED);
     rdma_set(segment, mlx5_segment.can_reset, true);
     describe_queue(segment);
-    mlx5->firmware->stopped = false;
-}
-
-static void beat(Mlx5Firmware *firmware)
-{
-    if (!firmware->stopped) {
-        rdma_set(firmware->segment, mlx5_segment.health_counter,
-                 qemu_clock_get_ms(QEMU_CLOCK_VIRTUAL) / HEALTH_BEAT_MS);
-    }
 }
 
 uint64_t mlx5_read_segment(Mlx5 *mlx5, hwaddr offset, unsigned size)
 {
     Mlx5Firmware *firmware = mlx5->firmware;
 
-    beat(firmware);
+    if (!mlx5->adapter.unresponsive) {
+        rdma_set(firmware->segment, mlx5_segment.health_counter,
+                 qemu_clock_get_ms(QEMU_CLOCK_VIRTUAL) / HEALTH_BEAT_MS);
+    }
     rdma_set(firmware->segment, mlx5_segment.clock, mlx5_clock());
     return ldn_le_p(firmware->segment + offset, size);
 }
@@ -106,26 +100,12 @@ void mlx5_write_segment(Mlx5 *mlx5, hwaddr offset, uint64_t value,
     }
 }
 
-static void silence(void *number, void *qp, void *unused)
-{
-    rdma_qp_modify(qp, RDMA_QP_RESET, NULL);
-}
-
-void mlx5_stop(RdmaAdapter *adapter)
-{
-    Mlx5Firmware *firmware = mlx5_of(adapter)->firmware;
-
-    beat(firmware);
-    firmware->stopped = true;
-    g_hash_table_foreach(adapter->engine.qps, silence, NULL);
-}
-
 void mlx5_fail(RdmaAdapter *adapter)
 {
     RdmaFirmwareVersion version = adapter->firmware_version;
     uint8_t *segment = mlx5_of(adapter)->firmware->segment;
 
-    mlx5_stop(adapter);
+    adapter->unresponsive = true;
     rdma_set(segment, mlx5_segment.health_version,
              (uint32_t)version.major << HEALTH_MAJOR_SHIFT |
                  (uint32_t)version.minor << HEALTH_MINOR_SHIFT | version.patch);

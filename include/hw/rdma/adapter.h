@@ -85,7 +85,7 @@ struct RdmaAdapterClass {
                         RdmaFramePath path);
     /* Resumes senders that are not QPs, after a full link. Optional. */
     void (*port_writable)(RdmaEthernetPort *port);
-    /* Fails as the firmware does on an internal error. */
+    /* Shows an internal error as the firmware does. Traffic has stopped. */
     void (*fail)(RdmaAdapter *adapter);
 
     /* For inspection. Adds to @row what the engine cannot know: the rings. */
@@ -149,6 +149,7 @@ struct RdmaAdapter {
     IbNode *node;
     struct IwarpTransport *iwarp;
     unsigned firmware_state; /* the front end's; 0 after a reset */
+    bool unresponsive;       /* no command is answered until a reset */
 
     /* private */
     const RdmaAdapterClass *class;

@@ -403,6 +403,7 @@ struct RdmaEngine {
     /* Physical, for local access by privileged QPs; 0 if there is none. */
     uint32_t reserved_key;
     bool lacks_sqe; /* any failed send request moves its QP to ERROR */
+    bool dead;      /* its firmware has failed: no packet reaches a QP */
     RdmaEngineCounters counters; /* the front end may clear them */
     /* For UD QPs on InfiniBand. If NULL, requests' offloads are ignored. */
     const struct RdmaDatagramOffloads *datagram_offloads;

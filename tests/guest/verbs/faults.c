@@ -125,14 +125,25 @@ static void test_limit(const Test *test)
     inject("--clear", 0);
 }
 
+/* The peer finds the adapter dead, though it has a receive posted. */
 static void test_device_fatal(const Test *test)
 {
-    Endpoint *endpoint = endpoint_open(test->transport);
+    Endpoint *endpoint = endpoint_new(test->transport);
 
+    endpoint->settings.timeout = ACK_TIMEOUT_4_MS;
+    endpoint->settings.retry_count = RETRIES;
+    endpoint_connect(endpoint);
     pass_message(endpoint, is_requester(), 1);
     if (is_requester()) {
+        post_room(endpoint);
         inject("firmware-error", 0);
+    }
+    peer_barrier();
+    if (is_requester()) {
         expect_event(IBV_EVENT_DEVICE_FATAL, NULL);
+    } else {
+        expect_completion(endpoint->send_cq, post_message(endpoint, 1),
+                          IBV_WC_RETRY_EXC_ERR);
     }
 }
 
