@@ -212,7 +212,9 @@ static void load_call(RdmaAdapter *adapter, RdmaCall *call)
 
     memcpy(call->input, mlx5->firmware->request,
            MIN(mlx5_input_size(mlx5, call), sizeof(call->input)));
-    if (mlx5_input_at(mlx5, call, 0, input ? input->size : 0) && output &&
+    /* Only DEVX makes other users. */
+    if (rdma_call_check_field(adapter, call, mlx5_arguments.uid, 0, 0) &&
+        mlx5_input_at(mlx5, call, 0, input ? input->size : 0) && output &&
         room < output->size) {
         rdma_call_refuse(adapter, call, MLX5_BAD_OUTPUT_LEN,
                          "the output has room for %zu bytes, but needs %zu",

@@ -9,8 +9,9 @@
 . ./lib.sh
 
 key=0x1234567890abcdef
-# mlx4_core logs every MAD that the firmware discards.
-provoked_warnings=('command 0x24 failed: fw status = 0x30')
+# mlx4_core and mlx5_core log every MAD that the firmware discards.
+provoked_warnings=('command 0x24 failed: fw status = 0x30'
+    'MAD_IFC\(0x50d\) .* bad packet')
 
 # port_says LID FIELD: prints a field of PortInfo.
 port_says() {
