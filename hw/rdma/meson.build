@@ -17,6 +17,7 @@ subdir('mellanox')
 subdir('mlx4')
 subdir('mlx5')
 subdir('mthca')
+subdir('nes')
 
 if meson.project_name() == 'qemu'
   system_ss.add(when: 'CONFIG_RDMASIM',

@@ -5,6 +5,7 @@ mellanox_driver = files('machine.c', 'mellanox-driver.c')
 mlx4_driver = mellanox_driver + files('mlx4-driver.c', 'mlx4-queues.c')
 mlx5_driver = mellanox_driver + files('mlx5-driver.c')
 mthca_driver = mellanox_driver + files('mthca-driver.c', 'mthca-queues.c')
+nes_driver = files('machine.c', 'nes-driver.c', 'nes-peer.c', 'nes-queues.c')
 
 # Each entry builds NAME.c together with the extra sources it lists.
 # scripts/test runs every program whose name ends in "-test".
@@ -24,6 +25,9 @@ rdma_qtests = {
   'mthca-data-test': mthca_driver,
   'mthca-error-test': mthca_driver,
   'mthca-mad-test': mthca_driver + files('mellanox-mad.c'),
+  'nes-abuse-test': nes_driver,
+  'nes-connection-test': nes_driver,
+  'nes-device-test': nes_driver,
 }
 
 libqtest_dir = meson.project_source_root() / 'tests/qtest'

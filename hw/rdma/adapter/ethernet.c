@@ -6,6 +6,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/adapter/internal.h"
+#include "hw/rdma/iwarp.h"
 #include "hw/rdma/wire/wrapper.h"
 
 typedef struct Port {
@@ -105,6 +106,16 @@ static void show(RdmaEthernetPort *port, const uint8_t *data, size_t size,
     port->adapter->class->steer_frame(port, &frame, path);
 }
 
+static bool transport_takes(RdmaEthernetPort *port, const uint8_t *data,
+                            size_t size)
+{
+    RdmaAdapter *adapter = port->adapter;
+
+    return adapter->iwarp ? iwarp_receive_frame(adapter->iwarp, data, size)
+                          : ib_transport_receive_frame(
+                                adapter->transport, port->number, data, size);
+}
+
 static void receive(RdmaLinkClient *client, const uint8_t *data, size_t size)
 {
     RdmaEthernetPort *port = client_port(client);
@@ -127,8 +138,7 @@ static void receive(RdmaLinkClient *client, const uint8_t *data, size_t size)
     if (port->mirrored) {
         show(port, data, size, RDMA_FRAME_MIRRORED_IN);
     }
-    if (!ib_transport_receive_frame(port->adapter->transport, port->number,
-                                    data, size)) {
+    if (!transport_takes(port, data, size)) {
         show(port, data, size, RDMA_FRAME_RECEIVED);
     }
 }

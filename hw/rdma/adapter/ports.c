@@ -5,6 +5,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/adapter/internal.h"
+#include "hw/rdma/iwarp.h"
 #include "hw/rdma/spoiler.h"
 #include "qapi/error.h"
 #include "system/system.h"
@@ -241,11 +242,17 @@ bool rdma_adapter_open_ports(RdmaAdapter *adapter, Error **errp)
             return false;
         }
     }
+    if (adapter->class->iwarp) {
+        adapter->iwarp =
+            iwarp_transport_new(&adapter->engine, adapter->class->iwarp,
+                                adapter->ethernet[0]->roce.link);
+    }
     return true;
 }
 
 void rdma_adapter_close_ports(RdmaAdapter *adapter)
 {
+    g_clear_pointer(&adapter->iwarp, iwarp_transport_free);
     g_clear_pointer(&adapter->transport, ib_transport_free);
     g_clear_pointer(&adapter->node, ib_node_free);
     for (unsigned i = 0; i < adapter->port_count; i++) {

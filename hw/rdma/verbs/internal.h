@@ -46,7 +46,6 @@ bool rdma_indirect_copy(const RdmaSpan *span, RdmaAccess access, uint8_t *data,
 RdmaKey *rdma_key_find(RdmaEngine *engine, uint32_t value);
 
 /* cq.c */
-void rdma_cq_push(RdmaCq *cq, const RdmaCompletion *completion);
 void rdma_cq_fail_users(RdmaTask *task);
 
 /* srq.c */

@@ -98,6 +98,8 @@ typedef struct RdmaDatagramOffloads {
 void rdma_qp_wake(RdmaQp *qp);
 void rdma_engine_unblock(RdmaEngine *engine);
 void rdma_qp_raise(RdmaQp *qp, RdmaEvent event);
+/* @cq may be NULL, if it has been removed. */
+void rdma_cq_push(RdmaCq *cq, const RdmaCompletion *completion);
 
 static inline bool rdma_qp_is_reliable(const RdmaQp *qp)
 {
