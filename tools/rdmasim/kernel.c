@@ -42,6 +42,16 @@ static const char *const tree_files[] = {
     "modules.order",
 };
 
+/* Before Linux 5.3, modules.order has the installed names. */
+static const char *name_in_tree(const char *tree, const char *entry)
+{
+    static const char installed[] = "kernel/";
+
+    return g_str_has_prefix(entry, installed) && !path_has(tree, entry)
+               ? entry + strlen(installed)
+               : entry;
+}
+
 static GStrv tree_inputs(const char *tree)
 {
     g_autoptr(GStrvBuilder) inputs = g_strv_builder_new();
@@ -54,9 +64,10 @@ static GStrv tree_inputs(const char *tree)
     }
     /* Entries end in .ko before Linux 6.2, and in .o since. */
     for (size_t i = 0; order && order[i]; i++) {
-        const char *suffix = strrchr(order[i], '.') ?: order[i];
-        g_autofree char *path = g_strdup_printf(
-            "%s/%.*s.ko", tree, (int)(suffix - order[i]), order[i]);
+        const char *name = name_in_tree(tree, order[i]);
+        const char *suffix = strrchr(name, '.') ?: name;
+        g_autofree char *path =
+            g_strdup_printf("%s/%.*s.ko", tree, (int)(suffix - name), name);
 
         g_strv_builder_add(inputs, path);
     }

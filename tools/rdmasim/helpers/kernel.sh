@@ -28,6 +28,14 @@ take_image() {
     mkdir -p "$modules"
 }
 
+# Before Linux 5.3, modules.order has the installed names, under kernel/.
+list_modules() {
+    sed 's/\.o$/.ko/' modules.order | while read -r module; do
+        [ -f "$module" ] || module=${module#kernel/}
+        echo "$module"
+    done
+}
+
 take_tree() {
     [ -f "$source/arch/x86/boot/bzImage" ] ||
         fail "$source has no arch/x86/boot/bzImage; build the kernel first"
@@ -36,11 +44,10 @@ take_tree() {
     cp .config "$output/config"
     grep -q '^CONFIG_MODULES=y' .config || return 0
     mkdir "$modules/kernel"
-    if ! sed 's/\.o$/.ko/' modules.order |
-        xargs -r cp --parents -t "$modules/kernel"; then
+    if ! list_modules | xargs -r cp --parents -t "$modules/kernel"; then
         fail "$source lacks modules; run 'make modules' there"
     fi
-    sed 's/\.o$/.ko/; s,^,kernel/,' modules.order >"$modules/modules.order"
+    list_modules | sed 's,^,kernel/,' >"$modules/modules.order"
     cp modules.builtin* "$modules"
 }
 
