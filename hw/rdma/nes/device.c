@@ -262,7 +262,7 @@ static void port_changed(RdmaAdapter *adapter, IbPort *port, unsigned changes)
     nes_update_interrupt(nes_of(adapter));
 }
 
-/* The card works on: the driver logs the error, and has no way to recover. */
+/* The driver only logs the error. Loading it again resets the card. */
 static void nes_fail(RdmaAdapter *adapter)
 {
     Nes *nes = nes_of(adapter);

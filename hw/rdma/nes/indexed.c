@@ -20,7 +20,8 @@ static uint32_t queues_ready(Nes *nes)
 {
     const NesState *state = &nes->state;
 
-    return (state->control.ring.size ? NES_READY_CQP : 0) |
+    return (nes->adapter.engine.dead ? NES_NEEDS_RESET : 0) |
+           (state->control.ring.size ? NES_READY_CQP : 0) |
            (nes_find_cq(nes, NES_CONTROL_QUEUE) ? NES_READY_CQ : 0) |
            (state->ceqs[0].ring.size ? NES_READY_CEQ : 0) |
            (state->aeq.ring.size ? NES_READY_AEQ : 0);

@@ -123,10 +123,12 @@ typedef enum NesIndex {
     NES_INDEX_END = 0xa000,
 } NesIndex;
 
-#define NES_READY_CQP (1u << 8)
-#define NES_READY_CQ  (1u << 9)
-#define NES_READY_CEQ (1u << 10)
-#define NES_READY_AEQ (1u << 11)
+/* The model's own: with any bit set here, a probe starts with a full reset. */
+#define NES_NEEDS_RESET (1u << 0)
+#define NES_READY_CQP   (1u << 8)
+#define NES_READY_CQ    (1u << 9)
+#define NES_READY_CEQ   (1u << 10)
+#define NES_READY_AEQ   (1u << 11)
 
 #define NES_CPU_READY       0x80
 #define NES_GPR_DISABLE_PAU 0x07000000
