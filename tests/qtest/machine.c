@@ -169,3 +169,11 @@ void machine_check_zero(Machine *machine, uint64_t address, size_t size)
 
     compare(machine, address, wanted, size);
 }
+
+void flip_bits(GRand *random, uint8_t *data, size_t size)
+{
+    for (int flips = g_rand_int_range(random, 0, 6); flips; flips--) {
+        data[g_rand_int_range(random, 0, size)] ^=
+            1 << g_rand_int_range(random, 0, 8);
+    }
+}

@@ -45,6 +45,12 @@ void machine_check(Machine *machine, uint64_t address, size_t size,
                    uint32_t seed);
 void machine_check_zero(Machine *machine, uint64_t address, size_t size);
 
+/* Flips up to five bits. */
+void flip_bits(GRand *random, uint8_t *data, size_t size);
+
+#define ASSERT_FIELD(buffer, field, value)                                     \
+    g_assert_cmphex(rdma_get(buffer, field), ==, (value))
+
 /* The limit only ends a test that has failed already. */
 #define MACHINE_PATIENCE (60 * G_USEC_PER_SEC)
 #define WAIT_FOR(condition)                                                    \

@@ -45,8 +45,6 @@ unsigned hca_execute(Hca *hca, const Command *command);
     g_assert_cmphex(COMMAND(__VA_ARGS__), ==, MELLANOX_##status)
 #define RUN(...)       REFUSED(OK, __VA_ARGS__)
 #define MAILBOX(array) .input = (array), .input_size = sizeof(array)
-#define ASSERT_FIELD(buffer, field, value)                                     \
-    g_assert_cmphex(rdma_get(buffer, field), ==, (value))
 
 /* Writes a doorbell, word by word. */
 void hca_write_uar(Hca *hca, unsigned uar, unsigned offset,

@@ -1,6 +1,7 @@
 # Tests that drive the adapters with no guest. QEMU's build reads this file.
 # SPDX-License-Identifier: GPL-2.0-or-later
 
+bnxt_driver = files('machine.c', 'bnxt-driver.c')
 mellanox_driver = files('machine.c', 'mellanox-driver.c')
 mlx4_driver = mellanox_driver + files('mlx4-driver.c', 'mlx4-queues.c')
 mlx5_driver = mellanox_driver + files('mlx5-driver.c')
@@ -10,6 +11,9 @@ nes_driver = files('machine.c', 'nes-driver.c', 'nes-peer.c', 'nes-queues.c')
 # Each entry builds NAME.c together with the extra sources it lists.
 # scripts/test runs every program whose name ends in "-test".
 rdma_qtests = {
+  'bnxt-abuse-test': bnxt_driver,
+  'bnxt-ethernet-test': bnxt_driver,
+  'bnxt-firmware-test': bnxt_driver,
   'debug-test': mlx4_driver,
   'mlx4-abuse-test': mlx4_driver,
   'mlx4-cq-test': mlx4_driver,

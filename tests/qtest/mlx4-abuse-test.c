@@ -103,14 +103,6 @@ static void test_object_limits(void)
     machine_expect(&driver->hca.machine, "wraps around");
 }
 
-static void mutate(GRand *random, uint8_t *data, size_t size)
-{
-    for (int flips = g_rand_int_range(random, 0, 6); flips; flips--) {
-        data[g_rand_int_range(random, 0, size)] ^=
-            1 << g_rand_int_range(random, 0, 8);
-    }
-}
-
 /* Addresses are left alone: DMA must not hit this driver's own mailboxes. */
 static void post_mutant(Driver *driver, GRand *random, Queue *qp)
 {
@@ -122,7 +114,7 @@ static void post_mutant(Driver *driver, GRand *random, Queue *qp)
     while (g_rand_int_range(random, 0, 3) && wqe.size < sizeof(wqe.bytes) / 2) {
         wqe_add_data(&wqe, driver->region.key, driver->region.start, 8);
     }
-    mutate(random, wqe.bytes, wqe.size);
+    flip_bits(random, wqe.bytes, wqe.size);
     mlx4_post_send(driver, qp, wqe);
 }
 
@@ -142,7 +134,7 @@ static void run_mutant_command(Driver *driver, GRand *random, Queue *qp)
 
     memcpy(context, qp->context, sizeof(context));
     rdma_set(context, QPC(optional_parameters), g_rand_int(random));
-    mutate(random, context, sizeof(context));
+    flip_bits(random, context, sizeof(context));
     hca_execute(&driver->hca, &command);
 }
 

@@ -7,33 +7,13 @@
 #include "hw/rdma/mlx4/ethernet-formats.h"
 #include "mlx4-driver.h"
 #include "qemu/bswap.h"
+#include "sample-frame.h"
 
 #define QPC(name) mlx4_qp_context.name
 
 #define RECEIVE_AT   0x10000
 #define RECEIVE_SIZE 2048
 #define RAW_MTU      7
-
-/* Where the fields of these headers lie. */
-#define IP_LENGTH    16
-#define IP_ID        18
-#define TCP_SEQUENCE 38
-#define TCP_FLAGS    47
-
-/* The first flow of Microsoft's RSS verification suite, with FIN, PSH, CWR. */
-static const uint8_t headers[] = {
-    0x02, 0,   0,   0,   0,    1,    0x02, 0,    0,    0,    0, 2, 0x08, 0x00,
-    0x45, 0,   0,   40,  0,    7,    0x40, 0,    64,   6,    0, 0, 66,   9,
-    149,  187, 161, 142, 100,  80,   0x0a, 0xea, 0x06, 0xe6, 0, 0, 0x10, 0,
-    0,    0,   0,   0,   0x50, 0x99, 0xff, 0xff, 0,    0,    0, 0,
-};
-
-static const uint8_t rss_key[] = {
-    0x6d, 0x5a, 0x56, 0xda, 0x25, 0x5b, 0x0e, 0xc2, 0x41, 0x67,
-    0x25, 0x3d, 0x43, 0xa3, 0x8f, 0xb0, 0xd0, 0xca, 0x2b, 0xcb,
-    0xae, 0x7b, 0x30, 0xb4, 0x77, 0xcb, 0x2d, 0xa3, 0x80, 0x30,
-    0xf2, 0x0c, 0x6a, 0x42, 0xb7, 0x3b, 0xbe, 0xac, 0x01, 0xfa,
-};
 
 static void describe_raw(Driver *driver, Queue *qp)
 {
@@ -251,8 +231,8 @@ static void check_hash(RdmaField input, uint32_t hash)
 
 static void test_rss(void)
 {
-    check_hash(mlx4_rss.ipv4, 0x323e8fc2);
-    check_hash(mlx4_rss.ipv4_tcp, 0x51ccc178);
+    check_hash(mlx4_rss.ipv4, HASH_OF_ADDRESSES);
+    check_hash(mlx4_rss.ipv4_tcp, HASH_WITH_PORTS);
 }
 
 static void test_bad_settings(void)
