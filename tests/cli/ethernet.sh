@@ -11,21 +11,23 @@ test_roce_with_soft_roce() {
 
 # libslirp shows the host's loopback as 10.0.2.2.
 test_dhcp_and_download_through_slirp() {
-    local port sum
+    local adapter port sum
     mkdir site
     head -c 3000000 /dev/urandom >site/file
     sum=$(sha256sum <site/file)
     python3 -u -m http.server --bind 127.0.0.1 --directory site 0 >server 2>&1 &
     eventually grep -q '^Serving' server
     port=$(sed -n 's/^Serving.* port \([0-9]*\) .*/\1/p' server)
-    expect 0 run --qemu-arg '-netdev user,id=outside' \
-        --device mlx4-sim,netdev=outside,mac=02:00:00:00:00:42 -- bash -ec '
-        ip address flush dev "$RDMASIM_NETDEV"
-        ip link set "$RDMASIM_NETDEV" mtu 1500
-        udhcpc --now --quit --retries 20 --interface "$RDMASIM_NETDEV"
-        ip address show dev "$RDMASIM_NETDEV"
-        curl -sS --noproxy "*" "http://10.0.2.2:$0/file" | sha256sum' "$port"
-    has out 'inet 10.0.2.15/24' 02:00:00:00:00:42 "$sum"
+    for adapter in mlx4-sim bnxt-sim; do
+        expect 0 run --qemu-arg '-netdev user,id=outside' \
+            --device "$adapter,netdev=outside,mac=02:00:00:00:00:42" -- bash -ec '
+            ip address flush dev "$RDMASIM_NETDEV"
+            ip link set "$RDMASIM_NETDEV" mtu 1500
+            udhcpc --now --quit --retries 20 --interface "$RDMASIM_NETDEV"
+            ip address show dev "$RDMASIM_NETDEV"
+            curl -sS --noproxy "*" "http://10.0.2.2:$0/file" | sha256sum' "$port"
+        has out 'inet 10.0.2.15/24' 02:00:00:00:00:42 "$sum"
+    done
 }
 
 test_bad_ethernet_properties() {
@@ -33,5 +35,6 @@ test_bad_ethernet_properties() {
     refused 1 'is ib or eth' "${qemu[@]}" -device mlx4-sim,link=fddi
     refused 1 'needs link=eth' "${qemu[@]}" -device mlx4-sim,link=ib,netdev=n
     refused 1 'netdev2= needs ports=2' "${qemu[@]}" -device mlx4-sim,netdev2=n
+    refused 1 'the link type is eth' "${qemu[@]}" -device bnxt-sim,link=ib
     refused 1 'multicast' "${qemu[@]}" -device mlx4-sim,mac=01:00:00:00:00:01
 }

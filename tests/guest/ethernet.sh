@@ -78,6 +78,15 @@ copy_over_tcp() {
     fi
 }
 
+# partner_drops PORT: without a rule, it answers at once that nobody listens.
+partner_drops() {
+    local status=0
+    rdmasim-barrier
+    timeout 1 bash -c ": >/dev/tcp/$partner_address/$1" 2>/dev/null || status=$?
+    ((status == 124)) || fail "the rule to drop let a connection through"
+    rdmasim-barrier
+}
+
 # hears_stranger MAC: whether frames for that address reach the server.
 hears_stranger() {
     local before

@@ -183,7 +183,6 @@ static bool heart_beats(Card *card)
 {
     uint32_t before = read_register(card, BNXT_HEARTBEAT_REGISTER);
 
-    qtest_clock_step(card->machine.qts, 1000000000);
     return read_register(card, BNXT_HEARTBEAT_REGISTER) != before;
 }
 

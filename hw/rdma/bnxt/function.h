@@ -150,6 +150,7 @@ typedef struct BnxtFunction {
     GQueue kinds[BNXT_KINDS];
     uint16_t last_id;
 
+    uint32_t heartbeats;
     uint32_t restarts;
     RdmaTimer restart_timer;
 
@@ -157,7 +158,6 @@ typedef struct BnxtFunction {
     struct {
         uint32_t window;
         uint32_t doorbell_half;
-        uint32_t final_heartbeat;
         uint16_t reserved[BNXT_KINDS];
         uint32_t wanted_events;
         uint16_t event_ring;

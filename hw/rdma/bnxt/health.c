@@ -5,7 +5,6 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/bnxt/function.h"
-#include "qemu/timer.h"
 
 /* A window onto the chip's own addresses, where a signpost lies. */
 #define WINDOW_SELECTOR    0x408
@@ -18,8 +17,6 @@
 /* In the low bits of a register's address. */
 #define IN_REGISTER_BAR 2
 
-#define HEARTBEAT_MS 100
-
 /* In tenths of a second. */
 #define POLLING_PERIOD 10
 #define SHORT_WAIT     2
@@ -31,22 +28,24 @@
 #define RESET_REQUESTED   0x102
 #define RESET_TO_ACTIVATE 0x502
 
-static uint32_t heartbeat(void)
-{
-    return qemu_clock_get_ms(QEMU_CLOCK_VIRTUAL) / HEARTBEAT_MS;
-}
-
 uint32_t bnxt_read_health(Bnxt *bnxt, hwaddr offset)
 {
     BnxtFunction *function = bnxt->function;
     bool at_signpost = function->state.window == SIGNPOST_PAGE;
-    bool failed = bnxt_has_failed(bnxt);
+    bool failed = bnxt->adapter.engine.dead;
 
+    /* After a silent stop too, a driver that sees this frees its rings. */
+    if (failed) {
+        bnxt_fail(&bnxt->adapter);
+    }
     switch (offset) {
     case BNXT_STATUS_REGISTER:
-        return failed ? BNXT_STATUS_CRASHED : BNXT_STATUS_HEALTHY;
+        return failed && !bnxt->adapter.unresponsive ? BNXT_STATUS_CRASHED
+                                                     : BNXT_STATUS_HEALTHY;
     case BNXT_HEARTBEAT_REGISTER:
-        return failed ? function->state.final_heartbeat : heartbeat();
+        /* By the read, so that no two polls can come too close together. */
+        function->heartbeats += !failed;
+        return function->heartbeats;
     case BNXT_RESET_COUNT_REGISTER:
         return function->restarts;
     case SIGNPOST:
@@ -119,10 +118,8 @@ void bnxt_fail(RdmaAdapter *adapter)
                              TENTH);
     }
     adapter->firmware_state = BNXT_FAILED;
-    function->state.final_heartbeat = heartbeat();
     bnxt_roce_reset(bnxt);
     bnxt_destroy_all(bnxt);
-    rdma_adapter_set_port_open(adapter, BNXT_PORT, false);
 }
 
 static bool can_recover(Bnxt *bnxt, RdmaCall *call)

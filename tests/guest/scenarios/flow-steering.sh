@@ -24,11 +24,6 @@ is_server || RDMA_CORE_TESTS='test_flow.*_eth_spec_*' RDMASIM_NODE=0 \
 mac=$(<"/sys/class/net/$link/address")
 ethtool -K "$link" ntuple on
 ethtool -N "$link" flow-type tcp4 dst-mac "$mac" dst-port 5300 action -1 loc 1
-rdmasim-barrier
-# Without the rule, the partner answers at once that nobody listens.
-status=0
-timeout 1 bash -c ": >/dev/tcp/$partner_address/5300" 2>/dev/null || status=$?
-((status == 124)) || fail "the rule to drop let a connection through"
-rdmasim-barrier
+partner_drops 5300
 ethtool -N "$link" delete 1
 copy_over_tcp "$server_address"
