@@ -226,8 +226,8 @@ uint16_t mlx4_post_shared(Driver *driver, Queue *srq, uint32_t offset,
     uint16_t index = -srq->posted % DRIVER_WQ_SIZE;
     Wqe wqe = {};
 
-    rdma_set(wqe_add(&wqe, mlx4_srq_link_size), mlx4_srq_link.next_index,
-             (index - 1U) % DRIVER_WQ_SIZE);
+    rdma_set(wqe_add(&wqe, mellanox_srq_link_size),
+             mellanox_srq_link.next_index, (index - 1U) % DRIVER_WQ_SIZE);
     add_own(driver, &wqe, offset, size);
     post_at(driver, srq, index, &wqe);
     return index;

@@ -116,6 +116,10 @@ static bool send_message(IbQp *ib, RdmaSend *send, int *budget)
         return true;
     }
     ib_address_packet(ib, &request->datagram.path, &headers);
+    /* A port may send a directed SMP before it has a LID. */
+    if (qp->type == RDMA_QP_SMI && headers.dlid == IB_LID_PERMISSIVE) {
+        headers.slid = IB_LID_PERMISSIVE;
+    }
     headers.operation = request->flags & RDMA_WITH_IMMEDIATE
                             ? IB_SEND_ONLY_IMMEDIATE
                             : IB_SEND_ONLY;

@@ -1,5 +1,5 @@
 /*
- * The doorbell records that count receives, and the end of an SRQ.
+ * Receive queues and SRQs: their doorbell records, their WQEs, and their end.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -52,6 +52,67 @@ RdmaFetch mellanox_find_posted(RdmaEngine *engine, MellanoxWorkQueue *queue,
         return RDMA_UNREADABLE;
     }
     return mellanox_count_waiting(queue) ? RDMA_FETCHED : RDMA_EMPTY;
+}
+
+static bool read_wqe(RdmaEngine *engine, const RdmaBuffer *buffer,
+                     const MellanoxWorkQueue *queue, uint32_t index,
+                     uint8_t *wqe)
+{
+    return rdma_buffer_read(engine, buffer, mellanox_slot_offset(queue, index),
+                            wqe, queue->stride);
+}
+
+RdmaFetch mellanox_fetch_receive(RdmaQp *qp, const RdmaBuffer *buffer,
+                                 MellanoxWorkQueue *queue, size_t skipped,
+                                 RdmaReceiveRequest *request)
+{
+    uint8_t wqe[MELLANOX_MAX_RECEIVE_STRIDE] RDMA_UNINITIALIZED;
+    RdmaFetch found =
+        queue->size ? mellanox_find_posted(qp->engine, queue, "QP", qp->number)
+                    : RDMA_EMPTY;
+
+    if (found != RDMA_FETCHED) {
+        return found;
+    }
+    if (!read_wqe(qp->engine, buffer, queue, queue->fetched, wqe)) {
+        return RDMA_UNREADABLE;
+    }
+    request->tag = (uint16_t)queue->fetched++;
+    mellanox_parse_scatter_list(wqe + skipped, queue->stride - skipped,
+                                request);
+    return RDMA_FETCHED;
+}
+
+RdmaFetch mellanox_fetch_shared(RdmaSrq *base, RdmaReceiveRequest *request)
+{
+    MellanoxSrq *srq = container_of(base, MellanoxSrq, base);
+    MellanoxWorkQueue *queue = &srq->queue;
+    uint8_t wqe[MELLANOX_MAX_RECEIVE_STRIDE] RDMA_UNINITIALIZED;
+    RdmaFetch found =
+        mellanox_find_posted(base->engine, queue, "SRQ", base->number);
+
+    if (found != RDMA_FETCHED) {
+        return found;
+    }
+    if (!read_wqe(base->engine, &srq->buffer, queue, srq->next_index, wqe)) {
+        return RDMA_UNREADABLE;
+    }
+    request->tag = srq->next_index;
+    queue->fetched++;
+    srq->next_index =
+        rdma_get(wqe, mellanox_srq_link.next_index) & (queue->size - 1);
+    mellanox_parse_scatter_list(wqe + mellanox_srq_link_size,
+                                queue->stride - mellanox_srq_link_size,
+                                request);
+    return RDMA_FETCHED;
+}
+
+uint32_t mellanox_count_shared(RdmaSrq *base)
+{
+    MellanoxSrq *srq = container_of(base, MellanoxSrq, base);
+
+    mellanox_read_record(base->engine, &srq->queue, "SRQ", base->number);
+    return mellanox_count_waiting(&srq->queue);
 }
 
 void mellanox_srq_retire(MellanoxHca *hca, RdmaSrq *srq)

@@ -19,18 +19,17 @@ typedef struct Transition {
     MellanoxOpcode opcode;
     RdmaQpState from;
     RdmaQpState to;
-    uint64_t required;
 } Transition;
 
 static const Transition transitions[] = {
-    { MELLANOX_INIT2INIT_QP, RDMA_QP_INIT, RDMA_QP_INIT, 0 },
-    { MELLANOX_INIT2RTR_QP, RDMA_QP_INIT, RDMA_QP_RTR, RECEIVING },
-    { MELLANOX_RTR2RTS_QP, RDMA_QP_RTR, RDMA_QP_RTS, SENDING },
-    { MELLANOX_RTS2RTS_QP, RDMA_QP_RTS, RDMA_QP_RTS, 0 },
-    { MELLANOX_SQERR2RTS_QP, RDMA_QP_SQE, RDMA_QP_RTS, 0 },
-    { MELLANOX_RTS2SQD_QP, RDMA_QP_RTS, RDMA_QP_SQD, 0 },
-    { MELLANOX_SQD2SQD_QP, RDMA_QP_SQD, RDMA_QP_SQD, 0 },
-    { MELLANOX_SQD2RTS_QP, RDMA_QP_SQD, RDMA_QP_RTS, 0 },
+    { MELLANOX_INIT2INIT_QP, RDMA_QP_INIT, RDMA_QP_INIT },
+    { MELLANOX_INIT2RTR_QP, RDMA_QP_INIT, RDMA_QP_RTR },
+    { MELLANOX_RTR2RTS_QP, RDMA_QP_RTR, RDMA_QP_RTS },
+    { MELLANOX_RTS2RTS_QP, RDMA_QP_RTS, RDMA_QP_RTS },
+    { MELLANOX_SQERR2RTS_QP, RDMA_QP_SQE, RDMA_QP_RTS },
+    { MELLANOX_RTS2SQD_QP, RDMA_QP_RTS, RDMA_QP_SQD },
+    { MELLANOX_SQD2SQD_QP, RDMA_QP_SQD, RDMA_QP_SQD },
+    { MELLANOX_SQD2RTS_QP, RDMA_QP_SQD, RDMA_QP_RTS },
 };
 
 #define COMMON(parameter, name)                                                \
@@ -66,21 +65,30 @@ static const Transition *find_transition(unsigned opcode)
     g_assert_not_reached();
 }
 
-static void refuse_state(MellanoxHca *hca, RdmaCall *call, const RdmaQp *qp,
-                         RdmaQpState wanted)
+uint64_t mellanox_required_parameters(RdmaQpState from, RdmaQpState to)
 {
-    g_autofree char *reason = g_strdup_printf(
-        "QP 0x%x is in %s, not in %s", qp->number,
-        rdma_qp_state_name(qp->state), rdma_qp_state_name(wanted));
+    return to == RDMA_QP_RTR ? RECEIVING : from == RDMA_QP_RTR ? SENDING : 0;
+}
 
+bool mellanox_check_qp_state(RdmaAdapter *adapter, RdmaCall *call,
+                             const RdmaQp *qp, RdmaQpState wanted)
+{
+    g_autofree char *reason = NULL;
+
+    if (qp->state == wanted) {
+        return true;
+    }
+    reason = g_strdup_printf("QP 0x%x is in %s, not in %s", qp->number,
+                             rdma_qp_state_name(qp->state),
+                             rdma_qp_state_name(wanted));
     /* A driver cannot know that the hardware has just failed the QP. */
     if (qp->state == RDMA_QP_ERROR || qp->state == RDMA_QP_SQE) {
-        rdma_call_refuse(&hca->adapter, call, MELLANOX_BAD_QP_STATE, "%s",
-                         reason);
+        rdma_call_refuse(adapter, call, MELLANOX_BAD_QP_STATE, "%s", reason);
     } else {
-        rdma_call_refuse_misuse(&hca->adapter, call, MELLANOX_BAD_QP_STATE,
+        rdma_call_refuse_misuse(adapter, call, MELLANOX_BAD_QP_STATE,
                                 RDMA_RULE_WRONG_STATE, "%s", reason);
     }
+    return false;
 }
 
 static void copy_field(uint8_t *to, const uint8_t *from, RdmaField field)
@@ -92,8 +100,9 @@ static void copy_field(uint8_t *to, const uint8_t *from, RdmaField field)
     }
 }
 
-static void copy_fields(uint8_t *to, const uint8_t *from,
-                        const MellanoxQpField *fields, uint64_t parameters)
+void mellanox_copy_parameters(uint8_t *to, const uint8_t *from,
+                              const MellanoxQpField *fields,
+                              uint64_t parameters)
 {
     for (; fields->field; fields++) {
         if (parameters & BIT_ULL(fields->parameter)) {
@@ -102,16 +111,26 @@ static void copy_fields(uint8_t *to, const uint8_t *from,
     }
 }
 
+void mellanox_merge_common(const RdmaQp *qp, uint8_t *to, const uint8_t *from,
+                           uint64_t parameters)
+{
+    /* The hardware moves this state on by itself. */
+    rdma_set(to, mellanox_qp_context.migration_state,
+             mellanox_qp_migration(qp));
+    mellanox_copy_parameters(to, from, common_fields, parameters);
+}
+
 bool mellanox_merge_transition(MellanoxHca *hca, RdmaCall *call,
                                const RdmaQp *qp, const MellanoxQpField *fields,
                                uint32_t optional, uint8_t *context,
                                RdmaQpState *state)
 {
     const Transition *transition = find_transition(call->opcode);
-    uint64_t parameters = transition->required | optional;
+    uint64_t parameters =
+        mellanox_required_parameters(transition->from, transition->to) |
+        optional;
 
-    if (qp->state != transition->from) {
-        refuse_state(hca, call, qp, transition->from);
+    if (!mellanox_check_qp_state(&hca->adapter, call, qp, transition->from)) {
         return false;
     }
     if (transition->to == RDMA_QP_RTR && qp->type != RDMA_QP_RAW_PACKET &&
@@ -120,11 +139,8 @@ bool mellanox_merge_transition(MellanoxHca *hca, RdmaCall *call,
             ctz32(hca->adapter.model->max_mtu / MELLANOX_MTU_UNIT))) {
         return false;
     }
-    /* The hardware moves this state on by itself. */
-    rdma_set(context, mellanox_qp_context.migration_state,
-             mellanox_qp_migration(qp));
-    copy_fields(context, call->input, common_fields, parameters);
-    copy_fields(context, call->input, fields, parameters);
+    mellanox_merge_common(qp, context, call->input, parameters);
+    mellanox_copy_parameters(context, call->input, fields, parameters);
     *state = transition->to;
     return true;
 }

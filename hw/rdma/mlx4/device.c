@@ -137,8 +137,8 @@ static void raise_event(RdmaEngine *engine, RdmaEvent event, uint32_t number)
 static const RdmaFrontOps front = {
     .fetch_send = mlx4_fetch_send,
     .fetch_receive = mlx4_fetch_receive,
-    .fetch_shared = mlx4_fetch_shared,
-    .count_shared = mlx4_count_shared,
+    .fetch_shared = mellanox_fetch_shared,
+    .count_shared = mellanox_count_shared,
     .write_completion = mlx4_write_completion,
     .count_consumed = mlx4_count_consumed,
     .notify = mlx4_notify,

@@ -101,10 +101,6 @@ RDMA_LAYOUT(mlx4_fast_register, 0x30, MLX4_FAST_REGISTER_FIELDS);
 #define MLX4_INVALIDATE_FIELDS(F) F(key, RDMA_BE32(0x08, 31, 0))
 RDMA_LAYOUT(mlx4_invalidate, 0x20, MLX4_INVALIDATE_FIELDS);
 
-/* An SRQ's WQEs form a linked list. */
-#define MLX4_SRQ_LINK_FIELDS(F) F(next_index, RDMA_BE16(0x02, 15, 0))
-RDMA_LAYOUT(mlx4_srq_link, 0x10, MLX4_SRQ_LINK_FIELDS);
-
 /* Completion queue entries; a send's has the opcode of its WQE. */
 
 typedef enum Mlx4CqeOpcode {

@@ -15,7 +15,6 @@ rdma_device_sources += files(
   'mpt.c',
   'port.c',
   'qp.c',
-  'receive.c',
   'ring.c',
   'rules.c',
   'send.c',

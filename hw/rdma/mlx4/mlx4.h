@@ -25,10 +25,9 @@
 #define MLX4_LOG_MAX_MESSAGE 30
 #define MLX4_LOG_MAX_LSO     17
 
-#define MLX4_MAX_SEND_WQE       1008
-#define MLX4_MAX_SEND_STRIDE    1024
-#define MLX4_MAX_RECEIVE_STRIDE 512
-#define MLX4_MAX_FAST_PAGES     512
+#define MLX4_MAX_SEND_WQE    1008
+#define MLX4_MAX_SEND_STRIDE 1024
+#define MLX4_MAX_FAST_PAGES  512
 
 #define MLX4_VECTORS       (1 << MLX4_LOG_MAX_EQS)
 #define MLX4_UARS          1024
@@ -88,10 +87,7 @@ typedef struct Mlx4Qp {
 } Mlx4Qp;
 
 typedef struct Mlx4Srq {
-    RdmaSrq base;
-    RdmaBuffer buffer;
-    MellanoxWorkQueue queue;
-    uint32_t next_index;
+    MellanoxSrq list;
     uint8_t context[mlx4_srq_context_size];
 } Mlx4Srq;
 
@@ -175,6 +171,7 @@ void mlx4_notify(RdmaCq *base);
 
 /* qp.c */
 extern const RdmaCommand mlx4_qp_commands[];
+RdmaFetch mlx4_fetch_receive(RdmaQp *base, RdmaReceiveRequest *request);
 void mlx4_destroy_qp(MellanoxHca *hca, void *object);
 /* Makes the alternate path of a QP's context its primary one. */
 void mlx4_migrate_context(uint8_t *context);
@@ -184,11 +181,6 @@ extern const RdmaCommand mlx4_srq_commands[];
 
 /* send.c */
 RdmaFetch mlx4_fetch_send(RdmaQp *base, RdmaSendRequest *request);
-
-/* receive.c */
-RdmaFetch mlx4_fetch_receive(RdmaQp *base, RdmaReceiveRequest *request);
-RdmaFetch mlx4_fetch_shared(RdmaSrq *base, RdmaReceiveRequest *request);
-uint32_t mlx4_count_shared(RdmaSrq *base);
 
 /* mpt.c */
 extern const RdmaCommand mlx4_mpt_commands[];

@@ -171,7 +171,7 @@ static bool place_queues(Mlx4 *mlx4, RdmaCall *call, Mlx4Qp *qp)
                                 QPC(sq_log_stride), MLX4_MAX_SEND_STRIDE) ||
         (receives && !mellanox_qp_size_queue(
                          &mlx4->hca, call, receive, QPC(rq_log_size),
-                         QPC(rq_log_stride), MLX4_MAX_RECEIVE_STRIDE))) {
+                         QPC(rq_log_stride), MELLANOX_MAX_RECEIVE_STRIDE))) {
         return false;
     }
     if (receive->stride > send->stride) {
@@ -264,6 +264,13 @@ static void modify_qp(RdmaAdapter *adapter, RdmaCall *call)
          check_roce(mlx4_of(adapter), call, &qp->base, context, alternate))) {
         enter_state(mlx4_of(adapter), call, qp, state, context);
     }
+}
+
+RdmaFetch mlx4_fetch_receive(RdmaQp *base, RdmaReceiveRequest *request)
+{
+    Mlx4Qp *qp = container_of(base, Mlx4Qp, base);
+
+    return mellanox_fetch_receive(base, &qp->buffer, &qp->receive, 0, request);
 }
 
 void mlx4_destroy_qp(MellanoxHca *hca, void *object)

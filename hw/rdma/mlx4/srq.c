@@ -12,7 +12,7 @@ static bool check_context(MellanoxHca *hca, RdmaCall *call)
                                  0, MLX4_LOG_MAX_WQ_SIZE) &&
            rdma_call_check_field(
                &hca->adapter, call, mlx4_srq_context.log_stride, 0,
-               ctz32(MLX4_MAX_RECEIVE_STRIDE / MELLANOX_SEGMENT_UNIT));
+               ctz32(MELLANOX_MAX_RECEIVE_STRIDE / MELLANOX_SEGMENT_UNIT));
 }
 
 /* Only an SRQ for XRC names a CQ. */
@@ -32,25 +32,26 @@ static void sw2hw_srq(RdmaAdapter *adapter, RdmaCall *call)
     g_autofree Mlx4Srq *srq = g_new0(Mlx4Srq, 1);
     uint32_t srqn = mellanox_number(call);
 
-    srq->queue = (MellanoxWorkQueue){
+    srq->list.queue = (MellanoxWorkQueue){
         .size = BIT(rdma_get(context, mlx4_srq_context.log_size)),
         .stride = MELLANOX_SEGMENT_UNIT
                   << rdma_get(context, mlx4_srq_context.log_stride),
         .record_address = rdma_get(context, mlx4_srq_context.record_address),
     };
     if (!mellanox_check_vacant(hca, call, MELLANOX_SRQ, srqn) ||
-        !check_context(hca, call) || !find_cq(hca, call, &srq->base) ||
-        !mlx4_open_buffer(
-            mlx4_of(adapter), call, &srq->buffer, mlx4_srq_context.mtt_offset,
-            mlx4_srq_context.log_pages, srq->queue.size * srq->queue.stride)) {
+        !check_context(hca, call) || !find_cq(hca, call, &srq->list.base) ||
+        !mlx4_open_buffer(mlx4_of(adapter), call, &srq->list.buffer,
+                          mlx4_srq_context.mtt_offset,
+                          mlx4_srq_context.log_pages,
+                          srq->list.queue.size * srq->list.queue.stride)) {
         return;
     }
     memcpy(srq->context, context, sizeof(srq->context));
-    srq->base.number = srqn;
-    srq->base.pd = rdma_get(context, mlx4_srq_context.pd);
-    srq->base.limit = rdma_get(context, mlx4_srq_context.limit);
-    srq->base.xrc_domain = rdma_get(context, mlx4_srq_context.xrc_domain);
-    rdma_srq_add(&adapter->engine, &srq->base);
+    srq->list.base.number = srqn;
+    srq->list.base.pd = rdma_get(context, mlx4_srq_context.pd);
+    srq->list.base.limit = rdma_get(context, mlx4_srq_context.limit);
+    srq->list.base.xrc_domain = rdma_get(context, mlx4_srq_context.xrc_domain);
+    rdma_srq_add(&adapter->engine, &srq->list.base);
     mellanox_insert(hca, MELLANOX_SRQ, srqn, g_steal_pointer(&srq));
 }
 
@@ -64,10 +65,11 @@ static void describe(Mlx4Srq *srq, uint8_t *context)
 {
     memcpy(context, srq->context, sizeof(srq->context));
     rdma_set(context, mlx4_srq_context.state,
-             srq->base.failed ? MLX4_SRQ_FAILED : 0);
-    rdma_set(context, mlx4_srq_context.limit, srq->base.limit);
-    rdma_set(context, mlx4_srq_context.waiting, mlx4_count_shared(&srq->base));
-    rdma_set(context, mlx4_srq_context.fetched, srq->queue.fetched);
+             srq->list.base.failed ? MLX4_SRQ_FAILED : 0);
+    rdma_set(context, mlx4_srq_context.limit, srq->list.base.limit);
+    rdma_set(context, mlx4_srq_context.waiting,
+             mellanox_count_shared(&srq->list.base));
+    rdma_set(context, mlx4_srq_context.fetched, srq->list.queue.fetched);
 }
 
 static void query_srq(RdmaAdapter *adapter, RdmaCall *call)
@@ -85,8 +87,8 @@ static void arm_srq(RdmaAdapter *adapter, RdmaCall *call)
     uint64_t limit = mellanox_in_param(call);
 
     if (srq && rdma_call_check_range(adapter, call, "the limit", limit, 0,
-                                     srq->queue.size)) {
-        srq->base.limit = limit;
+                                     srq->list.queue.size)) {
+        srq->list.base.limit = limit;
     }
 }
 
@@ -100,7 +102,7 @@ static void hw2sw_srq(RdmaAdapter *adapter, RdmaCall *call)
     if (call->output_layout) {
         describe(srq, call->output);
     }
-    mellanox_srq_retire(mellanox_hca(adapter), &srq->base);
+    mellanox_srq_retire(mellanox_hca(adapter), &srq->list.base);
 }
 
 static void choose_hw2sw_layouts(RdmaCall *call)

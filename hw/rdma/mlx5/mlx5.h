@@ -104,6 +104,7 @@ struct Mlx5 {
         Mlx5RoceAddress roce_addresses[MLX5_ROCE_ADDRESSES];
 
         /* Of QPs and keys. */
+        GHashTable *groups; /* from a multicast GID to its QPs; may be NULL */
 
         /* Of Ethernet. */
 

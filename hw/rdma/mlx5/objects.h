@@ -130,17 +130,7 @@ typedef struct Mlx5Cq {
 
 /* Work queues */
 
-typedef enum Mlx5Count {
-    MLX5_COUNT_OUT_OF_BUFFER,
-    MLX5_COUNT_REQUESTER_ERRORS,
-    MLX5_COUNT_RESPONDER_ERRORS,
-    MLX5_COUNT_KINDS,
-} Mlx5Count;
-
-typedef struct Mlx5QCounter {
-    Mlx5Object object;
-    uint32_t counts[MLX5_COUNT_KINDS];
-} Mlx5QCounter;
+typedef struct Mlx5QCounter Mlx5QCounter;
 
 #define MLX5_TAG_OPCODE_SHIFT 16
 
@@ -182,5 +172,14 @@ static inline Mlx5Queue *mlx5_queue_of(const RdmaQp *qp)
 {
     return container_of((RdmaQp *)qp, Mlx5Queue, base);
 }
+
+/* counters.c: 0 names no counter. False after refusing @call. */
+bool mlx5_bind_counter(Mlx5 *mlx5, RdmaCall *call, Mlx5Queue *queue,
+                       unsigned number);
+/* Before rdma_qp_remove(). */
+void mlx5_unbind_counter(Mlx5Queue *queue);
+/* For Mlx5QueueOps.complete and .notice. */
+void mlx5_count_error(Mlx5Queue *queue, const RdmaCompletion *completion);
+void mlx5_count_event(Mlx5Queue *queue, RdmaEvent event);
 
 #endif

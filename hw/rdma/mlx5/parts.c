@@ -6,6 +6,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/mlx5/core.h"
+#include "hw/rdma/mlx5/rdma.h"
 
 const RdmaCommand *const mlx5_command_tables[] = {
     mlx5_firmware_commands,
@@ -17,6 +18,12 @@ const RdmaCommand *const mlx5_command_tables[] = {
     mlx5_port_commands,
     mlx5_roce_commands,
     /* QPs and keys */
+    mlx5_key_commands,
+    mlx5_qp_commands,
+    mlx5_transition_commands,
+    mlx5_srq_commands,
+    mlx5_multicast_commands,
+    mlx5_counter_commands,
 
     /* Ethernet */
 
@@ -39,6 +46,7 @@ const Mlx5Part *const mlx5_parts[] = {
     &mlx5_port_part,
     &mlx5_roce_part,
     /* QPs and keys */
+    &mlx5_rdma_part,
 
     /* Ethernet */
 
@@ -64,6 +72,10 @@ static RdmaFetch fetch_receive(RdmaQp *qp, RdmaReceiveRequest *request)
 static const RdmaFrontOps front = {
     .fetch_send = fetch_send,
     .fetch_receive = fetch_receive,
+    .fetch_shared = mellanox_fetch_shared,
+    .count_shared = mellanox_count_shared,
+    .change_key = mlx5_execute_umr,
+    .list_group = mlx5_list_group,
     .write_completion = mlx5_write_completion,
     .count_consumed = mlx5_count_consumed,
     .notify = mlx5_notify,

@@ -108,7 +108,7 @@ RdmaFetch mlx5_rings_fetch_send(Mlx5Queue *queue, RdmaSendRequest *request,
     Mlx5Rings *rings = mlx5_rings_of(queue);
     Mlx5SendRing *ring = &rings->send;
     uint16_t waiting = ring->posted - ring->fetched;
-    uint8_t data[MLX5_MAX_SEND_WQE];
+    uint8_t data[MLX5_MAX_SEND_WQE] RDMA_UNINITIALIZED;
     MellanoxWqe wqe = {
         .qp = &queue->base,
         .index = ring->fetched,
@@ -126,8 +126,11 @@ RdmaFetch mlx5_rings_fetch_send(Mlx5Queue *queue, RdmaSendRequest *request,
     }
     size = rdma_get(data, mlx5_control.units) * MELLANOX_SEGMENT_UNIT;
     blocks = MAX(DIV_ROUND_UP(size, MLX5_SEND_BLOCK), 1);
-    wqe.end = data + size;
-    if (blocks > MIN(waiting, ring->size)) {
+    wqe.end = data + MIN(size, sizeof(data));
+    if (size > sizeof(data)) {
+        mellanox_wqe_reject(&wqe, "has %zu bytes, and the limit is %zu", size,
+                            sizeof(data));
+    } else if (blocks > MIN(waiting, ring->size)) {
         mellanox_wqe_reject(&wqe, "has %u blocks, but only %u are posted",
                             blocks, MIN(waiting, ring->size));
     } else if (!read_blocks(rings, wqe.index + 1, blocks - 1,
@@ -153,25 +156,10 @@ RdmaFetch mlx5_rings_fetch_receive(Mlx5Queue *queue,
                                    RdmaReceiveRequest *request)
 {
     Mlx5Rings *rings = mlx5_rings_of(queue);
-    MellanoxWorkQueue *ring = &rings->receive;
-    RdmaEngine *engine = queue->base.engine;
-    size_t skipped = rings->signed_receives ? MELLANOX_SEGMENT_UNIT : 0;
-    uint8_t wqe[MLX5_MAX_RECEIVE_STRIDE];
-    RdmaFetch found = ring->size ? mellanox_find_posted(engine, ring, "queue",
-                                                        queue->base.number)
-                                 : RDMA_EMPTY;
 
-    if (found != RDMA_FETCHED) {
-        return found;
-    }
-    if (!rdma_buffer_read(engine, &rings->buffer,
-                          mellanox_slot_offset(ring, ring->fetched), wqe,
-                          ring->stride)) {
-        return RDMA_UNREADABLE;
-    }
-    request->tag = mlx5_tag(ring->fetched++, 0);
-    mellanox_parse_scatter_list(wqe + skipped, ring->stride - skipped, request);
-    return RDMA_FETCHED;
+    return mellanox_fetch_receive(
+        &queue->base, &rings->buffer, &rings->receive,
+        rings->signed_receives ? MELLANOX_SEGMENT_UNIT : 0, request);
 }
 
 void mlx5_rings_rewind(Mlx5Rings *rings)

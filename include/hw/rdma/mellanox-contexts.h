@@ -56,38 +56,42 @@ typedef enum MellanoxMigration {
     MELLANOX_PATH_MIGRATED = 3,
 } MellanoxMigration;
 
-/* With the mask that precedes it in a mailbox. Strides count 16 bytes. */
+/* What mlx5 has too, from the mask that precedes a context in a mailbox. */
+#define MELLANOX_QP_FIELDS_AT(F, at)                                           \
+    F(optional_parameters, RDMA_BE32((at) + 0x00, 31, 0))                      \
+    F(state, RDMA_BE32((at) + 0x08, 31, 28))                                   \
+    F(migration_state, RDMA_BE32((at) + 0x08, 12, 11))                         \
+    F(mtu, RDMA_U8((at) + 0x10, 7, 5))                                         \
+    F(log_max_message, RDMA_U8((at) + 0x10, 4, 0))                             \
+    F(rq_log_size, RDMA_U8((at) + 0x11, 6, 3))                                 \
+    F(rq_log_stride, RDMA_U8((at) + 0x11, 2, 0))                               \
+    F(sq_log_size, RDMA_U8((at) + 0x12, 6, 3))                                 \
+    F(uar, RDMA_BE32((at) + 0x14, 23, 0))                                      \
+    F(remote_qpn, RDMA_BE32((at) + 0x1c, 23, 0))                               \
+    F(ack_request_frequency, RDMA_BE32((at) + 0x78, 31, 28))                   \
+    F(log_reads_out, RDMA_BE32((at) + 0x78, 23, 21))                           \
+    F(retry_count, RDMA_BE32((at) + 0x78, 18, 16))                             \
+    F(send_psn, RDMA_BE32((at) + 0x80, 23, 0))                                 \
+    F(send_cqn, RDMA_BE32((at) + 0x84, 23, 0))                                 \
+    F(acked_psn, RDMA_BE32((at) + 0x90, 23, 0))                                \
+    F(log_reads_in, RDMA_BE32((at) + 0x98, 23, 21))                            \
+    F(remote_read, RDMA_BE32((at) + 0x98, 15, 15))                             \
+    F(remote_write, RDMA_BE32((at) + 0x98, 14, 14))                            \
+    F(remote_atomic, RDMA_BE32((at) + 0x98, 13, 13))                           \
+    F(min_rnr_timer, RDMA_BE32((at) + 0x9c, 28, 24))                           \
+    F(receive_psn, RDMA_BE32((at) + 0x9c, 23, 0))                              \
+    F(receive_cqn, RDMA_BE32((at) + 0xa4, 23, 0))                              \
+    F(qkey, RDMA_BE32((at) + 0xb0, 31, 0))                                     \
+    F(srqn, RDMA_BE32((at) + 0xb4, 23, 0))
+
+/* Strides count 16 bytes. */
 #define MELLANOX_QP_CONTEXT_FIELDS(F)                                          \
-    F(optional_parameters, RDMA_BE32(0x00, 31, 0))                             \
-    F(state, RDMA_BE32(0x08, 31, 28))                                          \
+    MELLANOX_QP_FIELDS_AT(F, 0)                                                \
     F(service, RDMA_BE32(0x08, 19, 16))                                        \
-    F(migration_state, RDMA_BE32(0x08, 12, 11))                                \
-    F(mtu, RDMA_U8(0x10, 7, 5))                                                \
-    F(log_max_message, RDMA_U8(0x10, 4, 0))                                    \
-    F(rq_log_size, RDMA_U8(0x11, 6, 3))                                        \
-    F(rq_log_stride, RDMA_U8(0x11, 2, 0))                                      \
-    F(sq_log_size, RDMA_U8(0x12, 6, 3))                                        \
     F(sq_log_stride, RDMA_U8(0x12, 2, 0))                                      \
-    F(uar, RDMA_BE32(0x14, 23, 0))                                             \
     F(qpn, RDMA_BE32(0x18, 23, 0))                                             \
-    F(remote_qpn, RDMA_BE32(0x1c, 23, 0))                                      \
-    F(ack_request_frequency, RDMA_BE32(0x78, 31, 28))                          \
-    F(log_reads_out, RDMA_BE32(0x78, 23, 21))                                  \
-    F(retry_count, RDMA_BE32(0x78, 18, 16))                                    \
-    F(send_psn, RDMA_BE32(0x80, 23, 0))                                        \
-    F(send_cqn, RDMA_BE32(0x84, 23, 0))                                        \
-    F(acked_psn, RDMA_BE32(0x90, 23, 0))                                       \
-    F(log_reads_in, RDMA_BE32(0x98, 23, 21))                                   \
-    F(remote_read, RDMA_BE32(0x98, 15, 15))                                    \
-    F(remote_write, RDMA_BE32(0x98, 14, 14))                                   \
-    F(remote_atomic, RDMA_BE32(0x98, 13, 13))                                  \
     F(no_credits, RDMA_BE32(0x98, 4, 4))                                       \
-    F(min_rnr_timer, RDMA_BE32(0x9c, 28, 24))                                  \
-    F(receive_psn, RDMA_BE32(0x9c, 23, 0))                                     \
-    F(receive_cqn, RDMA_BE32(0xa4, 23, 0))                                     \
-    F(qkey, RDMA_BE32(0xb0, 31, 0))                                            \
     F(has_srq, RDMA_BE32(0xb4, 24, 24))                                        \
-    F(srqn, RDMA_BE32(0xb4, 23, 0))                                            \
     F(rq_fetched, RDMA_BE16(0xbc, 15, 0))                                      \
     F(sq_fetched, RDMA_BE16(0xbe, 15, 0))
 RDMA_LAYOUT(mellanox_qp_context, 0xc0, MELLANOX_QP_CONTEXT_FIELDS);

@@ -322,6 +322,10 @@ RDMA_LAYOUT(mellanox_address, 0x20, MELLANOX_ADDRESS_FIELDS);
     F(qkey, RDMA_BE32(0x24, 31, 0))
 RDMA_LAYOUT(mellanox_datagram, 0x30, MELLANOX_DATAGRAM_FIELDS);
 
+/* From ConnectX on, an SRQ's WQEs form a linked list. */
+#define MELLANOX_SRQ_LINK_FIELDS(F) F(next_index, RDMA_BE16(0x02, 15, 0))
+RDMA_LAYOUT(mellanox_srq_link, 0x10, MELLANOX_SRQ_LINK_FIELDS);
+
 /* Completions */
 
 typedef enum MellanoxSyndrome {

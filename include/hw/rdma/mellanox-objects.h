@@ -104,6 +104,26 @@ bool mellanox_read_record(RdmaEngine *engine, MellanoxWorkQueue *queue,
 /* RDMA_FETCHED if a receive is waiting to be fetched. */
 RdmaFetch mellanox_find_posted(RdmaEngine *engine, MellanoxWorkQueue *queue,
                                const char *kind, uint32_t number);
+
+#define MELLANOX_MAX_RECEIVE_STRIDE 512
+
+/* Takes the next WQE of a QP's ring, whose list starts @skipped bytes in. */
+RdmaFetch mellanox_fetch_receive(RdmaQp *qp, const RdmaBuffer *buffer,
+                                 MellanoxWorkQueue *queue, size_t skipped,
+                                 RdmaReceiveRequest *request);
+
+/* An SRQ whose WQEs begin with a mellanox_srq_link. */
+typedef struct MellanoxSrq {
+    RdmaSrq base;
+    RdmaBuffer buffer;
+    MellanoxWorkQueue queue;
+    uint32_t next_index;
+} MellanoxSrq;
+
+/* Its two RdmaFrontOps. */
+RdmaFetch mellanox_fetch_shared(RdmaSrq *base, RdmaReceiveRequest *request);
+uint32_t mellanox_count_shared(RdmaSrq *base);
+
 /* The end of HW2SW_SRQ. */
 void mellanox_srq_retire(MellanoxHca *hca, RdmaSrq *srq);
 /* For MellanoxTable.destroy. */

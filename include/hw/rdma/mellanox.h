@@ -274,6 +274,19 @@ typedef struct MellanoxQpField {
     const RdmaField *field; /* NULL ends a list */
 } MellanoxQpField;
 
+/* Copies the @fields that belong to a set of MellanoxParameters. */
+void mellanox_copy_parameters(uint8_t *to, const uint8_t *from,
+                              const MellanoxQpField *fields,
+                              uint64_t parameters);
+/* The same for the fields of a mellanox_qp_context that all families share. */
+void mellanox_merge_common(const RdmaQp *qp, uint8_t *to, const uint8_t *from,
+                           uint64_t parameters);
+/* The parameters that a transition takes whatever its mask says. */
+uint64_t mellanox_required_parameters(RdmaQpState from, RdmaQpState to);
+/* False after refusing @call. */
+bool mellanox_check_qp_state(RdmaAdapter *adapter, RdmaCall *call,
+                             const RdmaQp *qp, RdmaQpState wanted);
+
 /*
  * Starts a transition of an existing QP: checks its state, copies the required
  * and the @optional parameters from the mailbox into @context, and gives the
