@@ -115,7 +115,7 @@ static inline RdmaLink *ib_wire(const IbEndport *endport)
 
 static inline RdmaQp **ib_special_qp(IbEndport *endport, RdmaQpType type)
 {
-    return endport && type >= RDMA_QP_SMI
+    return endport && type >= RDMA_QP_SMI && type != RDMA_QP_LOCAL
                ? &endport->special_qps[type - RDMA_QP_SMI]
                : NULL;
 }
