@@ -13,6 +13,7 @@ subdir('debug')
 
 rdma_device_sources = []
 subdir('adapter')
+subdir('bnxt')
 subdir('mellanox')
 subdir('mlx4')
 subdir('mlx5')

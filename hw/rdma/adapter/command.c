@@ -108,6 +108,37 @@ bool rdma_call_check_field(RdmaAdapter *adapter, RdmaCall *call,
                                  rdma_get(call->input, field), least, most);
 }
 
+void rdma_call_check_reserved(RdmaAdapter *adapter, const RdmaCall *call,
+                              const RdmaLayout *layout, const uint8_t *data)
+{
+    g_autofree uint8_t *stray = g_memdup2(data, layout->size);
+    bool little = false;
+
+    for (size_t i = 0; i < layout->field_count; i++) {
+        RdmaField field = layout->fields[i];
+
+        little |= field.kind == RDMA_FIELD_LE;
+        if (field.kind == RDMA_FIELD_BYTES) {
+            memset(stray + field.offset, 0, field.size);
+        } else {
+            rdma_set(stray, field, 0);
+        }
+    }
+    for (size_t offset = 0; offset < layout->size; offset += sizeof(uint32_t)) {
+        uint32_t bits =
+            little ? ldl_le_p(stray + offset) : ldl_be_p(stray + offset);
+
+        if (bits) {
+            rdma_report_rule(&adapter->host, RDMA_RULE_RESERVED_BITS,
+                             RDMA_NO_QP,
+                             "%s: reserved bits 0x%08x are set in the word at "
+                             "0x%zx of %s",
+                             call->command->name, bits, offset, layout->name);
+            return;
+        }
+    }
+}
+
 json_t *rdma_call_describe(RdmaAdapter *adapter, const RdmaCall *call,
                            RdmaSide side)
 {

@@ -92,7 +92,6 @@ json_t *rdma_adapter_inspect(RdmaAdapter *adapter, RdmaSession *session,
 json_t *rdma_describe_fault(const RdmaFault *fault);
 const char *rdma_port_state_name(IbPortState state);
 /* The engine's table of them. */
-GHashTable *rdma_adapter_objects(RdmaAdapter *adapter, RdmaResource resource);
 
 /* faults.c */
 void rdma_adapter_init_faults(RdmaAdapter *adapter);

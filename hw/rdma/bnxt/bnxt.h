@@ -27,10 +27,9 @@
 
 /*
  * The firmware has two channels, HWRM and RCFW, and RdmaFirmware one list of
- * opcodes and one of statuses. There, RCFW's have these added.
+ * opcodes and one of statuses. There, RCFW's lie above HWRM's.
  */
 #define BNXT_RCFW_OPCODE(opcode) (0x4000 | (opcode))
-#define BNXT_RCFW_STATUS(status) (0x100 | (status))
 
 /* What a call of either channel carries besides its request. */
 #define BNXT_CALL_FIELDS(F)                                                    \
@@ -155,8 +154,12 @@ bool bnxt_has_statistics(Bnxt *bnxt, uint32_t context);
 /* What the RoCE half provides. */
 
 extern const RdmaFrontOps bnxt_roce_front;
-/* Its tables of commands and its statuses are listed in device.c. */
-extern const RdmaCommand bnxt_roce_commands[];
+extern const RdmaCommand bnxt_roce_firmware_commands[];
+extern const RdmaCommand bnxt_roce_counter_commands[];
+extern const RdmaCommand bnxt_roce_address_commands[];
+extern const RdmaCommand bnxt_roce_memory_commands[];
+extern const RdmaCommand bnxt_roce_queue_commands[];
+extern const RdmaCommand bnxt_roce_qp_commands[];
 
 /* Sets bnxt->roce. Its RdmaCall must stay in place until the finalize. */
 void bnxt_roce_init(Bnxt *bnxt);

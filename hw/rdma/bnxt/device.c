@@ -5,6 +5,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/bnxt/function.h"
+#include "hw/rdma/bnxt/roce-commands.h"
 #include "qemu/module.h"
 #include "qemu/range.h"
 #include "qemu/units.h"
@@ -78,10 +79,23 @@ static const RdmaNamedValue capabilities[] = {
 };
 
 static const RdmaCommand *const command_tables[] = {
-    bnxt_firmware_commands,   bnxt_function_commands,   bnxt_health_commands,
-    bnxt_port_commands,       bnxt_statistics_commands, bnxt_ring_commands,
-    bnxt_completion_commands, bnxt_vnic_commands,       bnxt_filter_commands,
-    bnxt_tunnel_commands,     bnxt_roce_commands,       NULL,
+    bnxt_firmware_commands,
+    bnxt_function_commands,
+    bnxt_health_commands,
+    bnxt_port_commands,
+    bnxt_statistics_commands,
+    bnxt_ring_commands,
+    bnxt_completion_commands,
+    bnxt_vnic_commands,
+    bnxt_filter_commands,
+    bnxt_tunnel_commands,
+    bnxt_roce_firmware_commands,
+    bnxt_roce_counter_commands,
+    bnxt_roce_address_commands,
+    bnxt_roce_memory_commands,
+    bnxt_roce_queue_commands,
+    bnxt_roce_qp_commands,
+    NULL,
 };
 
 static const RdmaNamedValue statuses[] = {
@@ -97,6 +111,13 @@ static const RdmaNamedValue statuses[] = {
     { "HWRM_ERROR", HWRM_INTERNAL_ERROR },
     { "BUSY", HWRM_BUSY },
     { "CMD_NOT_SUPPORTED", HWRM_NOT_SUPPORTED },
+    { "RCFW_FAIL", RCFW_FAIL },
+    { "RCFW_RESOURCES", RCFW_RESOURCES },
+    { "RCFW_INVALID_CMD", RCFW_INVALID_CMD },
+    { "RCFW_NOT_IMPLEMENTED", RCFW_NOT_IMPLEMENTED },
+    { "RCFW_INVALID_PARAMETER", RCFW_INVALID_PARAMETER },
+    { "RCFW_HARDWARE_ERROR", RCFW_HARDWARE_ERROR },
+    { "RCFW_INTERNAL_ERROR", RCFW_INTERNAL_ERROR },
     {},
 };
 

@@ -30,35 +30,6 @@ const RdmaNamedValue mellanox_statuses[] = {
     {},
 };
 
-/* A bit is reserved if no field of the layout covers it. */
-static void check_reserved_bits(MellanoxHca *hca, const RdmaCall *call,
-                                const RdmaLayout *layout, const uint8_t *data)
-{
-    g_autofree uint8_t *stray = g_memdup2(data, layout->size);
-
-    for (size_t i = 0; i < layout->field_count; i++) {
-        RdmaField field = layout->fields[i];
-
-        if (field.kind == RDMA_FIELD_BYTES) {
-            memset(stray + field.offset, 0, field.size);
-        } else {
-            rdma_set(stray, field, 0);
-        }
-    }
-    for (size_t offset = 0; offset < layout->size; offset += HCR_WORD) {
-        uint32_t bits = ldl_be_p(stray + offset);
-
-        if (bits) {
-            rdma_report_rule(&hca->adapter.host, RDMA_RULE_RESERVED_BITS,
-                             RDMA_NO_QP,
-                             "%s: reserved bits 0x%08x are set in the word at "
-                             "0x%zx of %s",
-                             call->command->name, bits, offset, layout->name);
-            return;
-        }
-    }
-}
-
 void mellanox_load_call(RdmaAdapter *adapter, RdmaCall *call)
 {
     MellanoxHca *hca = mellanox_hca(adapter);
@@ -70,7 +41,8 @@ void mellanox_load_call(RdmaAdapter *adapter, RdmaCall *call)
                          "the firmware has failed and needs a reset");
         return;
     }
-    check_reserved_bits(hca, call, &mellanox_hcr_layout, call->arguments);
+    rdma_call_check_reserved(adapter, call, &mellanox_hcr_layout,
+                             call->arguments);
     if (!layout) {
         return;
     }
@@ -79,7 +51,7 @@ void mellanox_load_call(RdmaAdapter *adapter, RdmaCall *call)
                          "the input mailbox at 0x%" PRIx64 " cannot be read",
                          mailbox);
     } else {
-        check_reserved_bits(hca, call, layout, call->input);
+        rdma_call_check_reserved(adapter, call, layout, call->input);
     }
 }
 

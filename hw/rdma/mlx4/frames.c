@@ -11,7 +11,6 @@
 #define CQE(name)     mlx4_frame_cqe.name
 
 /* RoCE v2's source ports are the dynamic ones. */
-#define UDP_DYNAMIC_PORTS 0xc000
 /* The kernel's address vectors have this in place of a tag. */
 #define NO_TAG 0xffff
 /* The sum of a packet whose checksum is right. */
@@ -132,7 +131,7 @@ void mlx4_add_roce_path(Mlx4 *mlx4, const uint8_t *context, RdmaPath *path)
         .tag = state->vlans[rdma_get(context, QPC(vlan_index))] |
                rdma_get(context, QPC(priority)) << RDMA_TAG_PRIORITY_SHIFT,
         .udp_source_port =
-            rdma_get(context, QPC(udp_source_port)) | UDP_DYNAMIC_PORTS,
+            rdma_get(context, QPC(udp_source_port)) | ROCE_DYNAMIC_PORTS,
     };
 }
 
@@ -154,7 +153,7 @@ void mlx4_add_roce_datagram(MellanoxWqe *wqe, const uint8_t *segment)
                   (qp->privileged && tag != NO_TAG),
         .tag = tag,
         .udp_source_port =
-            (qp->number ^ wqe->request->datagram.qpn) | UDP_DYNAMIC_PORTS,
+            (qp->number ^ wqe->request->datagram.qpn) | ROCE_DYNAMIC_PORTS,
     };
 }
 

@@ -14,8 +14,6 @@
 #define SUPPORTS_IPV4 (1 << 1)
 #define SUPPORTS_IPV6 (1 << 2)
 
-#define FIRST_SOURCE_PORT 0xc000
-
 static RdmaEthernetPort *port_of(Mlx5 *mlx5)
 {
     return rdma_ethernet_port(&mlx5->adapter, MLX5_PORT);
@@ -40,7 +38,7 @@ static void describe(Mlx5 *mlx5, Mlx5Capabilities *capabilities)
     rdma_set(page, mlx5_roce_caps.roce_version,
              BIT(VERSION_1) | (v2 ? BIT(VERSION_2) : 0));
     rdma_set(page, mlx5_roce_caps.r_roce_dest_udp_port, ROCE_UDP_PORT);
-    rdma_set(page, mlx5_roce_caps.r_roce_min_src_udp_port, FIRST_SOURCE_PORT);
+    rdma_set(page, mlx5_roce_caps.r_roce_min_src_udp_port, ROCE_DYNAMIC_PORTS);
     rdma_set(page, mlx5_roce_caps.r_roce_max_src_udp_port, UINT16_MAX);
     rdma_set(page, mlx5_roce_caps.roce_address_table_size, MLX5_ROCE_ADDRESSES);
 }

@@ -109,5 +109,11 @@ bool rdma_call_check_range(RdmaAdapter *adapter, RdmaCall *call,
 /* The same, for a field of the input mailbox. */
 bool rdma_call_check_field(RdmaAdapter *adapter, RdmaCall *call,
                            RdmaField field, uint64_t least, uint64_t most);
+/* Reports it if @data has a bit set that no field of @layout covers. */
+void rdma_call_check_reserved(RdmaAdapter *adapter, const RdmaCall *call,
+                              const RdmaLayout *layout, const uint8_t *data);
+
+/* The engine's table of such objects. */
+GHashTable *rdma_adapter_objects(RdmaAdapter *adapter, RdmaResource resource);
 
 #endif

@@ -14,6 +14,8 @@
 #include "hw/rdma/packet.h"
 
 #define ROCE_UDP_PORT 4791
+/* The bits that every source port has. */
+#define ROCE_DYNAMIC_PORTS 0xc000
 
 /* IB_FRAMING_LOCAL if it is not RoCE. A first look, which proves nothing. */
 IbFraming roce_framing(const uint8_t *frame, size_t size);
