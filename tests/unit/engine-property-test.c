@@ -128,7 +128,9 @@ static void post_message(Flow *flow)
     unsigned slot = flow->posted % DEPTH;
     Message *message = &flow->messages[slot];
     RdmaSendRequest *request = &message->request;
-    RdmaOpcode opcode = pick(flow, RDMA_OP_FETCH_ADD + 1);
+    bool iwarp = flow->from->node->iwarp;
+    RdmaOpcode opcode =
+        pick(flow, (iwarp ? RDMA_OP_READ : RDMA_OP_FETCH_ADD) + 1);
     bool pushes = opcode <= RDMA_OP_WRITE;
     bool atomic = opcode >= RDMA_OP_COMPARE_SWAP;
     /* The last of a full queue is signalled, or nothing would complete. */
@@ -137,7 +139,7 @@ static void post_message(Flow *flow)
 
     message->length = atomic ? sizeof(uint64_t) : pick_length(flow);
     lay_out(flow, &message->local, flow->from->node, 2 * slot, message->length,
-            1 + pick(flow, MAX_PIECES));
+            iwarp && !pushes ? 1 : 1 + pick(flow, MAX_PIECES));
     lay_out(flow, &message->remote, flow->to->node, 2 * slot + 1,
             message->length,
             opcode == RDMA_OP_SEND ? 1 + pick(flow, MAX_PIECES) : 1);
@@ -146,7 +148,7 @@ static void post_message(Flow *flow)
         .opcode = opcode,
         .flags = (signaled ? RDMA_SIGNALED : 0) |
                  (pick(flow, 8) ? 0 : RDMA_FENCE) |
-                 (pushes && pick(flow, 2) ? RDMA_WITH_IMMEDIATE : 0),
+                 (pushes && !iwarp && pick(flow, 2) ? RDMA_WITH_IMMEDIATE : 0),
         .immediate = g_rand_int(flow->random),
         .remote = { .address = message->remote.sges[0].address,
                     .key = RIG_KEY },
@@ -225,10 +227,21 @@ static uint64_t reap(Flow *flow)
     return bytes;
 }
 
-static void connect_flows(Rig *rig, Flow *pair, unsigned index)
+static void connect_iwarp(Rig *rig, RigQp **qps)
 {
-    RigQp *qps[] = { rig_qp_new(&rig->nodes[0], RDMA_QP_RC, NULL),
-                     rig_qp_new(&rig->nodes[1], RDMA_QP_RC, NULL) };
+    /* Windows from less than one segment to the card's own. */
+    uint32_t window = 500 << g_rand_int_range(rig->random, 0, 10);
+
+    rig_iwarp_pair(qps[0], qps[1], g_rand_int_range(rig->random, 536, 8961));
+    for (unsigned i = 0; i < 2; i++) {
+        qps[i]->connection.send_window = window;
+        qps[i]->connection.receive_window = window;
+        rig_iwarp_start(qps[i]);
+    }
+}
+
+static void connect_ib(Rig *rig, RigQp **qps)
+{
     uint32_t mtu = 256 << g_rand_int_range(rig->random, 0, 5);
     bool global = g_rand_boolean(rig->random);
 
@@ -244,6 +257,16 @@ static void connect_flows(Rig *rig, Flow *pair, unsigned index)
             memcpy(&attributes.path.dgid, gid, sizeof(gid));
         }
         rig_qp_start(qps[i], &attributes);
+    }
+}
+
+static void connect_flows(Rig *rig, Flow *pair, unsigned index)
+{
+    RigQp *qps[] = { rig_qp_new(&rig->nodes[0], RDMA_QP_RC, NULL),
+                     rig_qp_new(&rig->nodes[1], RDMA_QP_RC, NULL) };
+
+    (rig->nodes->iwarp ? connect_iwarp : connect_ib)(rig, qps);
+    for (unsigned i = 0; i < 2; i++) {
         pair[i].random = rig->random;
         pair[i].from = qps[i];
         pair[i].to = qps[!i];
@@ -251,10 +274,8 @@ static void connect_flows(Rig *rig, Flow *pair, unsigned index)
     }
 }
 
-/* Returns the history of the packets. */
-static uint32_t move_reliably(uint32_t seed, double trouble, uint64_t bytes)
+static void move_messages(Rig *rig, double trouble, uint64_t bytes)
 {
-    g_autoptr(Rig) rig = rig_new(seed);
     g_autofree Flow *flows = g_new0(Flow, FLOWS);
     int64_t last_progress = rig->now;
     uint64_t moved = 0;
@@ -262,12 +283,6 @@ static uint32_t move_reliably(uint32_t seed, double trouble, uint64_t bytes)
     bool busy = true;
 
     rig->loss = rig->duplication = rig->reordering = trouble;
-    if (g_rand_boolean(rig->random)) {
-        rig_use_roce(rig,
-                     g_rand_int_range(rig->random, IB_FRAMING_ROCE_V1,
-                                      IB_FRAMING_ROCE_V2 + 1),
-                     g_rand_boolean(rig->random));
-    }
     for (unsigned i = 0; i < FLOWS; i += 2) {
         connect_flows(rig, flows + i, i);
     }
@@ -281,7 +296,7 @@ static uint32_t move_reliably(uint32_t seed, double trouble, uint64_t bytes)
                 post_message(flow);
             }
             /* Sometimes late, which causes RNR NAKs. */
-            if (pick(flow, 3)) {
+            if (rig->nodes->iwarp || pick(flow, 3)) {
                 offer_receives(flow);
             }
             moved += reap(flow);
@@ -300,7 +315,49 @@ static uint32_t move_reliably(uint32_t seed, double trouble, uint64_t bytes)
         retransmissions += flow->from->qp.counters.retransmissions;
     }
     g_assert_true(!trouble || retransmissions);
+}
+
+/* Returns the history of the packets. */
+static uint32_t move_reliably(uint32_t seed, double trouble, uint64_t bytes)
+{
+    g_autoptr(Rig) rig = rig_new(seed);
+
+    if (g_rand_boolean(rig->random)) {
+        rig_use_roce(rig,
+                     g_rand_int_range(rig->random, IB_FRAMING_ROCE_V1,
+                                      IB_FRAMING_ROCE_V2 + 1),
+                     g_rand_boolean(rig->random));
+    }
+    move_messages(rig, trouble, bytes);
     return rig->history;
+}
+
+typedef struct Weather {
+    double trouble;
+    double recutting;
+} Weather;
+
+static void test_iwarp(const void *data)
+{
+    const Weather *weather = data;
+
+    for (unsigned i = 0; i < (g_test_slow() ? 100 : 8); i++) {
+        g_autoptr(Rig) rig = rig_new(g_test_rand_int());
+
+        rig_use_iwarp(rig);
+        rig->recutting = weather->recutting;
+        for (unsigned side = 0; side < 2; side++) {
+            iwarp_set_diverting(rig->nodes[side].iwarp, true);
+        }
+        move_messages(rig, weather->trouble, 4 * MIB);
+        g_assert_cmpint(rig->downloads > 0, ==, weather->recutting > 0);
+        for (unsigned j = 0; j < FLOWS; j++) {
+            RigQp *qp = rig->nodes[j % 2].qps->pdata[j / 2];
+
+            rig_expect_events(qp, "");
+            g_assert_true(weather->trouble || !qp->qp.counters.retransmissions);
+        }
+    }
 }
 
 static void test_clean_link(void)
@@ -390,6 +447,14 @@ int main(int argc, char **argv)
     if (g_test_slow()) {
         g_test_add_func("/property/rc/gibibyte", test_gibibyte);
     }
+    g_test_add_data_func("/property/iwarp/clean-link", &(Weather){ 0, 0 },
+                         test_iwarp);
+    g_test_add_data_func("/property/iwarp/bad-link", &(Weather){ 0.02, 0 },
+                         test_iwarp);
+    g_test_add_data_func("/property/iwarp/recut", &(Weather){ 0, 1 },
+                         test_iwarp);
+    g_test_add_data_func("/property/iwarp/recut-on-bad-link",
+                         &(Weather){ 0.02, 0.3 }, test_iwarp);
     g_test_add_data_func("/property/uc", GUINT_TO_POINTER(RDMA_QP_UC),
                          test_unreliable);
     g_test_add_data_func("/property/ud", GUINT_TO_POINTER(RDMA_QP_UD),

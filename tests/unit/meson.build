@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 # Each entry builds NAME.c together with the extra sources it lists.
-rig = files('rig.c', 'rig-front.c', 'rig-link.c')
+rig = files('rig.c', 'rig-front.c', 'rig-iwarp.c', 'rig-link.c')
 unit_tests = {
   'agent-test': ['fabric-rig.c'],
   'bridge-test': ['fabric-rig.c'],
@@ -17,6 +17,8 @@ unit_tests = {
   'engine-property-test': rig,
   'engine-transport-test': rig,
   'engine-verbs-test': rig,
+  'iwarp-test': rig,
+  'iwarp-hostile-test': rig,
   'pacer-test': [],
   'roce-test': rig,
 }

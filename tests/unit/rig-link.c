@@ -47,17 +47,29 @@ static void launch(RigNode *node)
     rdma_task_schedule(&node->deliver);
 }
 
+static const uint8_t *find_payload(RigNode *node)
+{
+    const GByteArray *bytes = node->reserved;
+    RdmaTcpSegment segment;
+    IbPacket packet;
+
+    if (node->iwarp) {
+        g_assert_true(rdma_tcp_parse(&segment, bytes->data, bytes->len));
+        return segment.payload;
+    }
+    g_assert_null((node->rig->framing ? roce_packet_parse : ib_packet_parse)(
+        &packet, bytes->data, bytes->len));
+    node->operations_sent[packet.headers.operation]++;
+    return packet.payload;
+}
+
 static void commit(RdmaLink *link)
 {
     RigNode *node = node_of(link);
     Rig *rig = node->rig;
-    IbPacket packet;
 
-    g_assert_null((rig->framing ? roce_packet_parse : ib_packet_parse)(
-        &packet, node->reserved->data, node->reserved->len));
-    node->operations_sent[packet.headers.operation]++;
     rig->history = rdma_crc32(rig->history, node->reserved->data,
-                              packet.payload - node->reserved->data);
+                              find_payload(node) - node->reserved->data);
     rig->history =
         rdma_crc32(rig->history, (void *)&rig->now, sizeof(rig->now));
     launch(node);
@@ -76,7 +88,9 @@ static void deliver(RdmaTask *task)
         size_t size;
         const uint8_t *data = g_bytes_get_data(packet, &size);
 
-        if (node->rig->framing) {
+        if (node->iwarp) {
+            rig_iwarp_receive(node->peer, data, size);
+        } else if (node->rig->framing) {
             g_assert_true(ib_transport_receive_frame(node->peer->transport, 1,
                                                      data, size));
         } else {

@@ -21,9 +21,9 @@ typedef struct Pair {
     RdmaQpAttributes to_b;
 } Pair;
 
-static inline Pair pair_new(RdmaQpType type)
+static inline Pair pair_on(Rig *rig, RdmaQpType type)
 {
-    Pair pair = { .rig = rig_new(1) };
+    Pair pair = { .rig = rig };
     uint8_t pattern[PATTERN_SIZE];
 
     pair.a = rig_qp_new(&pair.rig->nodes[0], type, NULL);
@@ -35,6 +35,22 @@ static inline Pair pair_new(RdmaQpType type)
     return pair;
 }
 
+static inline Pair pair_new(RdmaQpType type)
+{
+    return pair_on(rig_new(1), type);
+}
+
+static inline Pair pair_new_iwarp(uint32_t seed)
+{
+    Rig *rig = rig_new(seed);
+    Pair pair;
+
+    rig_use_iwarp(rig);
+    pair = pair_on(rig, RDMA_QP_RC);
+    rig_iwarp_pair(pair.a, pair.b, RIG_MTU);
+    return pair;
+}
+
 static inline void pair_clear(Pair *pair)
 {
     rig_free(pair->rig);
@@ -43,8 +59,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pair, pair_clear)
 
 static inline void pair_start(Pair *pair)
 {
-    rig_qp_start(pair->a, &pair->to_b);
-    rig_qp_start(pair->b, &pair->to_a);
+    if (pair->a->node->iwarp) {
+        rig_iwarp_start(pair->a);
+        rig_iwarp_start(pair->b);
+    } else {
+        rig_qp_start(pair->a, &pair->to_b);
+        rig_qp_start(pair->b, &pair->to_a);
+    }
 }
 
 static inline Pair pair_started(RdmaQpType type)

@@ -122,6 +122,7 @@ static void qp_free(void *pointer, void *unused)
     RigQp *qp = pointer;
 
     rdma_qp_remove(&qp->qp);
+    rig_iwarp_forget(qp);
     cq_destroy(&qp->send_cq);
     cq_destroy(&qp->receive_cq);
     g_queue_clear_full(&qp->sends, g_free);
@@ -134,6 +135,7 @@ void rig_free(Rig *rig)
     for (RigNode *node = rig->nodes; node < rig->nodes + 2; node++) {
         g_ptr_array_foreach(node->qps, qp_free, NULL);
         g_ptr_array_unref(node->qps);
+        g_clear_pointer(&node->iwarp, iwarp_transport_free);
         ib_transport_free(node->transport);
         ib_node_free(node->node);
         rdma_engine_destroy(&node->engine);

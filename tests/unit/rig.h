@@ -8,6 +8,8 @@
 #define TESTS_UNIT_RIG_H
 
 #include "hw/rdma/ib.h"
+#include "hw/rdma/iwarp.h"
+#include "hw/rdma/tcp.h"
 
 #define RIG_MEMORY     (16 << 20)
 #define RIG_PAGE_SHIFT 12
@@ -42,6 +44,13 @@ typedef struct RigQp {
     GQueue receives;
     bool in_group;
     bool block_loopback;
+
+    /* On iWARP. */
+    IwarpConnection connection;
+    GString *events;          /* their names, each followed by a space */
+    IwarpOrigin origin;       /* of the last error */
+    uint8_t fpdu[64];         /* the start of the last that an event carried */
+    struct RigCutter *cutter; /* once the connection is diverted */
 } RigQp;
 
 struct RigNode {
@@ -52,6 +61,7 @@ struct RigNode {
     IbNode *node;
     IbPort *port;
     IbTransport *transport;
+    IwarpTransport *iwarp; /* takes its place, if there is one */
     uint8_t *memory;
     RdmaKey key;
     GPtrArray *qps;
@@ -75,6 +85,8 @@ struct Rig {
     double loss;
     double duplication;
     double reordering;
+    double recutting;
+    unsigned downloads;
     uint32_t history; /* a CRC of every packet's headers and time */
 };
 
@@ -115,6 +127,20 @@ void rig_use_roce(Rig *rig, IbFraming framing, bool over_ipv4);
 uint64_t rig_mac(RigNode *node);
 void rig_link_init(RigNode *node);
 void rig_link_destroy(RigNode *node);
+
+/* rig-iwarp.c */
+/* Before there are QPs. */
+void rig_use_iwarp(Rig *rig);
+/* Sets each one's connection, to change before rig_iwarp_start(). */
+void rig_iwarp_pair(RigQp *a, RigQp *b, uint16_t mss);
+void rig_iwarp_start(RigQp *qp);
+void rig_iwarp_receive(RigNode *node, const uint8_t *frame, size_t size);
+/* The events since the last call must be these. */
+void rig_expect_events(RigQp *qp, const char *names);
+/* The segment that @qp expects next. */
+RdmaTcpSegment rig_iwarp_forge(RigQp *qp, const uint8_t *payload, size_t size);
+void rig_iwarp_inject(RigQp *qp, const RdmaTcpSegment *segment);
+void rig_iwarp_forget(RigQp *qp);
 
 /* rig-front.c */
 extern const RdmaFrontOps rig_front;

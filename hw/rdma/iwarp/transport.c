@@ -227,7 +227,8 @@ static void loopback_receive(RdmaLinkClient *client, const uint8_t *frame,
 {
     IwarpTransport *transport = loopback_transport(client);
 
-    if (!iwarp_receive_frame(transport, frame, size)) {
+    if (!transport->engine->dead &&
+        !iwarp_receive_frame(transport, frame, size)) {
         rdma_report(transport->engine->host, RDMA_REPORT_DROP, RDMA_NO_QP,
                     "a looped segment was dropped: no connection takes it");
     }
