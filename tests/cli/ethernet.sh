@@ -9,25 +9,29 @@ test_roce_with_soft_roce() {
     has out '[node'{0,1}'] served by node1'
 }
 
-# libslirp shows the host's loopback as 10.0.2.2.
-test_dhcp_and_download_through_slirp() {
-    local adapter port sum
-    mkdir site
+# download_through_slirp ADAPTER [OPTION...]: the host's loopback is 10.0.2.2.
+download_through_slirp() {
+    local port sum
+    mkdir -p site
+    rm -f server
     head -c 3000000 /dev/urandom >site/file
     sum=$(sha256sum <site/file)
     python3 -u -m http.server --bind 127.0.0.1 --directory site 0 >server 2>&1 &
-    eventually grep -q '^Serving' server
+    eventually grep -qs '^Serving' server
     port=$(sed -n 's/^Serving.* port \([0-9]*\) .*/\1/p' server)
-    for adapter in mlx4-sim bnxt-sim; do
-        expect 0 run --qemu-arg '-netdev user,id=outside' \
-            --device "$adapter,netdev=outside,mac=02:00:00:00:00:42" -- bash -ec '
-            ip address flush dev "$RDMASIM_NETDEV"
-            ip link set "$RDMASIM_NETDEV" mtu 1500
-            udhcpc --now --quit --retries 20 --interface "$RDMASIM_NETDEV"
-            ip address show dev "$RDMASIM_NETDEV"
-            curl -sS --noproxy "*" "http://10.0.2.2:$0/file" | sha256sum' "$port"
-        has out 'inet 10.0.2.15/24' 02:00:00:00:00:42 "$sum"
-    done
+    expect 0 run --qemu-arg '-netdev user,id=outside' "${@:2}" \
+        --device "$1,netdev=outside,mac=02:00:00:00:00:42" -- bash -ec '
+        ip address flush dev "$RDMASIM_NETDEV"
+        ip link set "$RDMASIM_NETDEV" mtu 1500
+        udhcpc --now --quit --retries 20 --interface "$RDMASIM_NETDEV"
+        ip address show dev "$RDMASIM_NETDEV"
+        curl -sS --noproxy "*" "http://10.0.2.2:$0/file" | sha256sum' "$port"
+    has out 'inet 10.0.2.15/24' 02:00:00:00:00:42 "$sum"
+}
+
+test_dhcp_and_download_through_slirp() {
+    download_through_slirp mlx4-sim
+    download_through_slirp bnxt-sim
 }
 
 test_bad_ethernet_properties() {

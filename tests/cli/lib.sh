@@ -3,6 +3,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 patience=300
+skip_status=77
+
+skip() {
+    echo "$*"
+    exit "$skip_status"
+}
 
 fail() {
     tail -n 15 out err 2>/dev/null || true

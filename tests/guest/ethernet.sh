@@ -40,6 +40,12 @@ answers() {
     ping -q -c 1 -W 1 "$@" >/dev/null 2>&1
 }
 
+# is_port CARRIER STATE
+is_port() {
+    [[ $(<"/sys/class/net/$link/carrier") == "$1" ]] &&
+        grep -q "$2" "$port_folder/state"
+}
+
 # Waits until each node reaches the other, as after a change to the link.
 meet() {
     rdmasim-barrier

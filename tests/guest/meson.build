@@ -34,5 +34,6 @@ install_subdir('scenarios', install_dir: guest_files)
 install_data('allowed-warnings.txt', 'ethernet.sh', 'lib.sh', 'perftest.sh',
              'faults.sh', 'reload.sh', 'soft-roce-peer.sh',
              install_dir: guest_files)
+install_data('nes.sh', install_dir: guest_files)
 install_data('all-to-all.py', 'nfs.sh', 'nvme.sh', 'storage.sh', 'traffic.sh',
              install_dir: guest_files)

@@ -3,3 +3,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 pci_ids=([ne020]=1678:0100)
+has_raw_qps=false
+
+# The card does not count by priority; its totals stand in.
+statistic_names=(
+    [rx_csum_good]='' [tso_packets]='' [rx_broadcast_packets]=''
+    [tx_broadcast_packets]='' [rx_errors]='Rx (Length|Symbol) Errors'
+    [rx_prio_3_packets]='Endnode Rx Frames' [tx_prio_3_packets]='Endnode Tx Frames'
+    [tx_errors]='Tx Errors' [rx_crc_errors]='Rx CRC Errors'
+)

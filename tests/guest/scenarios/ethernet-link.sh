@@ -43,11 +43,6 @@ if ! is_server; then
 fi
 meet
 
-is_port() {
-    [[ $(<"/sys/class/net/$link/carrier") == "$1" ]] &&
-        grep -q "$2" "$port_folder/state"
-}
-
 rdmasim-inject link-down
 eventually is_port 0 DOWN
 rdmasim-inject link-up

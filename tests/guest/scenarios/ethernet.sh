@@ -2,7 +2,7 @@
 # The Ethernet driver: jumbo frames, checksums, TSO, VLANs and statistics.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: eth hardware ib-transport
+# needs: eth hardware
 
 . ./lib.sh
 . ./ethernet.sh
