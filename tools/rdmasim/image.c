@@ -23,7 +23,7 @@ static const char standard_packages[] =
     "opensm,infiniband-diags,python3-pyverbs,iperf3,ethtool,pciutils,"
     "openssh-server,openssh-client,iproute2,iputils-ping,procps,netbase,"
     "strace,tcpdump,less,curl,udhcpc,fio,nvme-cli,nfs-kernel-server,srptools,"
-    "open-iscsi,openmpi-bin,python3-mpi4py,libfabric-bin,qperf";
+    "open-iscsi,openmpi-bin,python3-mpi4py,libfabric-bin,qperf,ucx-utils";
 
 typedef struct Recipe {
     const char *suite;
