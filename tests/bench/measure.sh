@@ -22,7 +22,7 @@ tcp_figures() {
         if is_server; then
             serve 'listens_on_tcp 5201' iperf3 --server --one-off
         else
-            call iperf3 --client 10.207.0.1 --time 3 --omit 1 --format M
+            call iperf3 --client 10.207.0.1 --time 2 --omit 1 --format M
             awk -v name="$1, MTU $mtu" '/receiver$/ {
                 print "figure|" name "|MiB/s|" $7 }' "$output"
         fi
@@ -31,17 +31,19 @@ tcp_figures() {
     ip address delete "10.207.0.$((RDMASIM_NODE + 1))/24" dev "$2"
 }
 
-# On Ethernet, the same guests have an e1000e to compare with.
+# The baseline for TCP is an e1000e, which Soft-RoCE's guests have as well.
 measure_tcp() {
     local card
-    tcp_figures TCP "$RDMASIM_NETDEV"
-    modprobe e1000e
-    for card in /sys/bus/pci/drivers/e1000e/*/net/*; do
-        [[ ! -e $card ]] || tcp_figures "TCP over an e1000e" "${card##*/}"
-    done
+    if [[ $RDMASIM_ADAPTER != rxe ]]; then
+        tcp_figures TCP "$RDMASIM_NETDEV"
+    elif modprobe e1000e; then
+        card=$(echo /sys/bus/pci/drivers/e1000e/*/net/*)
+        tcp_figures TCP "${card##*/}"
+    fi
 }
 
-for ((run = 0; run < $1; run++)); do
+measure_perftest() {
+    local operation
     for operation in write read send; do
         perftest "ib_${operation}_bw" 1 --size=65536 --duration=2
         figure "64 KiB $operation, perftest" MiB/s 4
@@ -53,6 +55,11 @@ for ((run = 0; run < $1; run++)); do
         figure "2 B $operation latency, median, perftest" us 5
         figure "2 B $operation latency, 99%, perftest" us 8
     done
+}
+
+for ((run = 0; run < $1; run++)); do
+    # The old libraries that nes needs cannot run Debian's perftest.
+    ! command -v ib_write_bw || measure_perftest
     verbs 'speed/*' | sed -E \
         -e 's,^# speed/latency (.*) us,figure|2 B send latency\, median\, verified|us|\1,' \
         -e 's,^# speed/(.*) (.*) MiB/s,figure|64 KiB \1\, verified|MiB/s|\2,'

@@ -14,9 +14,11 @@ def comparison($unit; $baseline):
   else "\(. / $baseline | rounded)x"
   end;
 
-def row: [(.[0] + " " * 48)[:48], (.[1:][] | (" " * 22 + .)[-22:])] | add;
+def row: [(.[0] + " " * 44)[:44], (.[1:][] | (" " * 24 + .)[-24:])] | add;
 
-.devices as $devices
+# One table for every three devices, each with the baseline.
+range(1; .devices | length; 3) as $first
+| (.devices[:1] + .devices[$first:$first + 3]) as $devices
 | ["", $devices[]],
   (.figures[] | .unit as $unit | [.devices[$devices[]].median] as $medians
     | ["\(.name) (\($unit))", ($medians | to_entries[] |
