@@ -32,5 +32,5 @@ test_nes_trace_and_inspect() {
     start_idle_run --device nes-sim "${guest[@]}" --trace=command
     has idle.err CREATE_CEQ MANAGE_ARP_CACHE
     expect 0 inspect qps
-    has out 0x10 0x24 511/512
+    has out 0x10 0x24 0/512 0/32
 }

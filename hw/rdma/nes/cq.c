@@ -12,15 +12,14 @@ static bool check_new_cq(Nes *nes, RdmaCall *call)
 {
     RdmaAdapter *adapter = &nes->adapter;
     uint32_t number = rdma_get(call->input, nes_cq_command.cq);
-    uint32_t ceq = rdma_get(call->input, nes_cq_command.ceq);
 
-    if (number >= NES_CQS || ceq >= NES_CEQS) {
-        rdma_call_refuse(adapter, call, NES_BAD_PARAMETER,
-                         "CQ 0x%x or CEQ %u is out of range", number, ceq);
-    } else if (rdma_get(call->input, nes_cq_command.entries) < 2) {
-        rdma_call_refuse(adapter, call, NES_BAD_PARAMETER,
-                         "a CQ has at least 2 entries");
-    } else if (nes_find_cq(nes, number)) {
+    if (rdma_call_check_field(adapter, call, nes_cq_command.cq, 0,
+                              NES_CQS - 1) &&
+        rdma_call_check_field(adapter, call, nes_cq_command.ceq, 0,
+                              NES_CEQS - 1) &&
+        rdma_call_check_field(adapter, call, nes_cq_command.entries, 2,
+                              UINT16_MAX) &&
+        nes_find_cq(nes, number)) {
         rdma_call_refuse_misuse(adapter, call, NES_IN_USE,
                                 RDMA_RULE_WRONG_STATE, "CQ 0x%x exists already",
                                 number);

@@ -41,14 +41,11 @@ static void create_eq(RdmaAdapter *adapter, RdmaCall *call)
     uint32_t entries = rdma_get(call->input, nes_eq_command.entries);
     uint64_t address = rdma_get(call->input, nes_eq_command.address);
 
-    if (!eq) {
+    if (!eq || !rdma_call_check_field(adapter, call, nes_eq_command.entries, 1,
+                                      MAX_ENTRIES)) {
         return;
     }
-    if (!entries || entries > MAX_ENTRIES) {
-        rdma_call_refuse(adapter, call, NES_BAD_PARAMETER,
-                         "it has %u entries, not 1 to %u", entries,
-                         MAX_ENTRIES);
-    } else if (rdma_get(call->input, nes_eq_command.virtual_ring)) {
+    if (rdma_get(call->input, nes_eq_command.virtual_ring)) {
         nes_ring_load(nes_of(adapter), call, &eq->ring, address, entries,
                       is_aeq_command(call) ? (size_t)nes_aeqe_size
                                            : (size_t)nes_ceqe_size);

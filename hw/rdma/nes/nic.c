@@ -236,9 +236,8 @@ static void manage_arp_cache(RdmaAdapter *adapter, RdmaCall *call)
     NesState *state = &nes_of(adapter)->state;
     uint32_t index = rdma_get(call->input, nes_arp.index);
 
-    if (index >= ARRAY_SIZE(state->arp)) {
-        rdma_call_refuse(adapter, call, NES_BAD_PARAMETER,
-                         "entry %u is out of range", index);
+    if (!rdma_call_check_field(adapter, call, nes_arp.index, 0,
+                               ARRAY_SIZE(state->arp) - 1)) {
         return;
     }
     state->arp[index] = rdma_get(call->input, nes_arp.valid)

@@ -114,12 +114,9 @@ static bool set_up_iwarp(Nes *nes, RdmaCall *call, NesQp *qp)
     RdmaQp *base = &qp->base;
     uint8_t context[nes_qp_context_size];
 
-    if (base->number < NES_FIRST_IWARP || base->number >> NES_LOG_QPS) {
-        rdma_call_refuse(&nes->adapter, call, NES_BAD_PARAMETER,
-                         "QP 0x%x is out of range", base->number);
-        return false;
-    }
-    if (!nes_read_context(nes, call, &nes_qp_context_layout, context)) {
+    if (!rdma_call_check_field(&nes->adapter, call, nes_qp_command.qp,
+                               NES_FIRST_IWARP, BIT(NES_LOG_QPS) - 1) ||
+        !nes_read_context(nes, call, &nes_qp_context_layout, context)) {
         return false;
     }
     base->type = RDMA_QP_RC;

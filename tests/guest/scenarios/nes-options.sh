@@ -13,7 +13,7 @@ capture_probe
 expect 'Firmware version 2\.21$'
 expect 'PAU is not supported\.$'
 
-check_iperf3
+check_iperf3 --parallel 4
 check_traffic
 capture interrupt_line
 expect 'PCI-MSI'
