@@ -29,7 +29,7 @@ static Wqe mutate(GRand *random, Wqe wqe, int size)
 
         wqe.bytes[at] =
             g_rand_boolean(random)
-                ? wqe.bytes[at] ^ 1 << g_rand_int_range(random, 0, 8)
+                ? wqe.bytes[at] ^ 1u << g_rand_int_range(random, 0, 8)
                 : g_rand_int(random);
     }
     return wqe;

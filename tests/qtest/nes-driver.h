@@ -27,9 +27,6 @@
 #define DRIVER_ALL_RIGHTS                                                      \
     (NES_LOCAL_READ | NES_LOCAL_WRITE | NES_REMOTE_READ | NES_REMOTE_WRITE)
 
-#define ASSERT_FIELD(buffer, field, value)                                     \
-    g_assert_cmphex(rdma_get(buffer, field), ==, value)
-
 /* A WQE of any queue, the control QP's included. */
 typedef struct Wqe {
     uint8_t bytes[NES_WQE_SIZE];
