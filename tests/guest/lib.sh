@@ -12,6 +12,7 @@ declare -A pci_ids=() roce_versions=()
 firmware_error_log=()
 command_hang_log=()
 recovery_warnings=()
+terminate_warnings=()
 # By the scenarios' name for a count: a regular expression for the names in
 # `ethtool -S` that add up to it, or '' if the driver has no such count.
 declare -A statistic_names=()
@@ -139,6 +140,16 @@ verbs() {
 # A short proof that the adapter works, after something was done to it.
 check_traffic() {
     verbs data/rc/{send,read}
+}
+
+check_rping() {
+    local options=(-a "$server_address" -C 20 -S 5000 -V -v)
+    if is_server; then
+        serve 'listens_on_cm rping' rping -s "${options[@]}"
+    else
+        call rping -c "${options[@]}"
+    fi
+    expect 'ping data: rdma-ping-' 20
 }
 
 # IPoIB leaves its groups slowly if the subnet manager has gone first.

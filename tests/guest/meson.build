@@ -13,6 +13,7 @@ executable(
     'verbs/faults.c',
     'verbs/harness.c',
     'verbs/ipoib.c',
+    'verbs/iwarp.c',
     'verbs/keys.c',
     'verbs/main.c',
     'verbs/migration.c',
@@ -34,6 +35,6 @@ install_subdir('scenarios', install_dir: guest_files)
 install_data('allowed-warnings.txt', 'ethernet.sh', 'lib.sh', 'perftest.sh',
              'faults.sh', 'reload.sh', 'soft-roce-peer.sh',
              install_dir: guest_files)
-install_data('nes.sh', install_dir: guest_files)
+install_data('iwarp.sh', 'nes.sh', 'soft-iwarp-peer.sh', install_dir: guest_files)
 install_data('all-to-all.py', 'nfs.sh', 'nvme.sh', 'storage.sh', 'traffic.sh',
              install_dir: guest_files)

@@ -258,6 +258,10 @@ static bool can_inject(RdmaAdapter *adapter, const GPtrArray *faults,
     for (unsigned i = 0; i < faults->len; i++) {
         const RdmaFault *fault = faults->pdata[i];
 
+        if (fault->site == RDMA_SITE_FPDU && !adapter->class->iwarp) {
+            return rdma_reject(error, "'%s' needs an iWARP adapter",
+                               fault->text);
+        }
         if (fault->site != RDMA_SITE_NOW) {
             count++;
         } else if (!can_act_now(adapter, fault, at_start, error)) {

@@ -5,6 +5,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/adapter/internal.h"
+#include "hw/rdma/iwarp.h"
 #include "hw/rdma/spoiler.h"
 
 static void report(RdmaAdapter *adapter, const RdmaFault *fault,
@@ -68,6 +69,22 @@ static RdmaVerdict judge(void *opaque, const uint8_t *data, size_t size,
     return outcomes[fault->action].verdict;
 }
 
+static bool judge_fpdu(void *opaque, RdmaQp *qp, uint32_t sequence)
+{
+    RdmaAdapter *adapter = opaque;
+    RdmaOccasion occasion = { .site = RDMA_SITE_FPDU, .number = qp->number };
+    unsigned index = 0;
+    const RdmaFault *fault =
+        rdma_faults_next(&adapter->debug.faults, &occasion, &index);
+
+    if (fault) {
+        rdma_fault_report(adapter, fault,
+                          "the FPDU at 0x%x from QP 0x%x is re-cut", sequence,
+                          qp->number);
+    }
+    return fault;
+}
+
 static void set_judge(RdmaAdapter *adapter, unsigned index, RdmaJudge *function)
 {
     RdmaPortFaults *port = &adapter->debug.ports[index];
@@ -85,6 +102,11 @@ void rdma_adapter_update_link_faults(RdmaAdapter *adapter)
 
     for (unsigned i = 0; i < adapter->port_count; i++) {
         set_judge(adapter, i, wanted ? judge : NULL);
+    }
+    if (adapter->iwarp) {
+        wanted = rdma_faults_watch(&adapter->debug.faults, RDMA_SITE_FPDU);
+        iwarp_set_recut_judge(adapter->iwarp, wanted ? judge_fpdu : NULL,
+                              adapter);
     }
 }
 

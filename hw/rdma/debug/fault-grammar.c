@@ -106,6 +106,8 @@ static const Syntax actions[] = {
     [RDMA_LINK_DOWN] = { "link-down", NO_SUBJECT, RDMA_SITE_NOW,
                          HAS(PORT) | HAS(FOR), 0 },
     [RDMA_LINK_UP] = { "link-up", NO_SUBJECT, RDMA_SITE_NOW, HAS(PORT), 0 },
+    [RDMA_RECUT_STREAM] = { "recut-stream", NO_SUBJECT, RDMA_SITE_FPDU,
+                            TRIGGERS | HAS(QP), 0 },
 };
 
 static const RdmaNamedValue resources[] = {

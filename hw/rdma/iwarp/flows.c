@@ -137,6 +137,8 @@ bool iwarp_download(IwarpTransport *transport, const uint8_t *frame,
                     segment.flow.source_port, segment.flow.destination_port);
         return false;
     }
-    iwarp_tcp_receive(iw, &segment);
+    if (!transport->engine->dead) {
+        iwarp_tcp_receive(iw, &segment);
+    }
     return true;
 }

@@ -34,6 +34,7 @@ typedef enum RdmaAction {
     RDMA_REORDER_PACKET,
     RDMA_LINK_DOWN,
     RDMA_LINK_UP,
+    RDMA_RECUT_STREAM,
 } RdmaAction;
 
 /* The occasions that a fault counts. */
@@ -45,6 +46,7 @@ typedef enum RdmaSite {
     RDMA_SITE_CQE,
     RDMA_SITE_SRQ_WQE,
     RDMA_SITE_PACKET,
+    RDMA_SITE_FPDU,
 } RdmaSite;
 
 typedef struct RdmaTrigger {

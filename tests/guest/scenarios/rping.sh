@@ -5,10 +5,4 @@
 
 . ./lib.sh
 
-options=(-a "$server_address" -C 20 -S 5000 -V -v)
-if is_server; then
-    serve 'listens_on_cm rping' rping -s "${options[@]}"
-else
-    call rping -c "${options[@]}"
-fi
-expect 'ping data: rdma-ping-' 20
+check_rping

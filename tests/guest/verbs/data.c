@@ -44,10 +44,10 @@ static uint32_t immediate_of(const Transfer *transfer)
     return 0x81726354 + transfer->seed;
 }
 
-/* A UC write is not acknowledged, so a send must follow to show its end. */
+/* On UC and iWARP, only a send that follows shows that a write has landed. */
 static bool needs_marker(const Transfer *transfer)
 {
-    return transfer->endpoint->transport == IBV_QPT_UC &&
+    return (transfer->endpoint->transport == IBV_QPT_UC || device_is_iwarp()) &&
            transfer->opcode == IBV_WR_RDMA_WRITE;
 }
 

@@ -19,24 +19,31 @@ static bool is_wanted(struct ibv_device *candidate)
            strcmp(ibv_get_device_name(candidate), options.device) == 0;
 }
 
-static struct ibv_context *open_context(void)
+/* rdma_cm only connects QPs that belong to its own contexts. */
+static struct ibv_context *find_cm_context(void)
 {
-    /* rdma_cm only connects QPs that belong to its own contexts. */
-    if (options.use_cm) {
-        for (struct ibv_context **at = rdma_get_devices(NULL); at && *at;
-             at++) {
-            if (is_wanted((*at)->device)) {
-                return *at;
-            }
-        }
-        return NULL;
-    }
-    for (struct ibv_device **at = ibv_get_device_list(NULL); at && *at; at++) {
-        if (is_wanted(*at)) {
-            return ibv_open_device(*at);
+    for (struct ibv_context **at = rdma_get_devices(NULL); at && *at; at++) {
+        if (is_wanted((*at)->device)) {
+            return *at;
         }
     }
     return NULL;
+}
+
+static struct ibv_context *open_context(void)
+{
+    for (struct ibv_device **at = ibv_get_device_list(NULL); at && *at; at++) {
+        if (is_wanted(*at)) {
+            options.use_cm |= (*at)->transport_type == IBV_TRANSPORT_IWARP;
+            return options.use_cm ? find_cm_context() : ibv_open_device(*at);
+        }
+    }
+    return NULL;
+}
+
+bool device_is_iwarp(void)
+{
+    return device.context->device->transport_type == IBV_TRANSPORT_IWARP;
 }
 
 bool device_is_ethernet(void)

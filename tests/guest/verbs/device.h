@@ -24,6 +24,7 @@ extern Device device;
 
 void device_open(void);
 bool device_is_ethernet(void);
+bool device_is_iwarp(void);
 struct ibv_port_attr device_query_port(void);
 struct sockaddr_in device_ip_address(void);
 

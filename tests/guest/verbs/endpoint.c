@@ -6,8 +6,6 @@
 
 #include <sys/param.h>
 
-#include <rdma/rdma_cma.h>
-
 #include "endpoint.h"
 
 enum {
@@ -18,6 +16,7 @@ enum {
     MAX_RETRIES = 7,
     MAX_READS = 16,
     HOP_LIMIT = 64,
+    BACKLOG = 8,
 };
 
 Endpoint *endpoint_new(enum ibv_qp_type transport)
@@ -165,53 +164,85 @@ void endpoint_to_rts(Endpoint *endpoint)
     CHECK_CALL(ibv_modify_qp(endpoint->qp, &attr, mask));
 }
 
-/* Returns an identifier that knows its route, or that has been called. */
-static struct rdma_cm_id *find_peer_through_cm(void)
+/* Without an event channel, each call waits for its own outcome. */
+static struct rdma_cm_id *bind_id(void)
 {
     struct sockaddr_in address = device_ip_address();
     struct rdma_cm_id *id;
 
-    /* Without an event channel, each call waits for its own outcome. */
     CHECK_CALL(rdma_create_id(NULL, &id, NULL, RDMA_PS_TCP));
     CHECK_CALL(rdma_bind_addr(id, (struct sockaddr *)&address));
-    if (is_requester()) {
-        peer_swap(&address, sizeof(address));
-        CHECK_CALL(rdma_resolve_addr(id, NULL, (struct sockaddr *)&address,
-                                     PATIENCE_SECONDS * 1000));
-        CHECK_CALL(rdma_resolve_route(id, PATIENCE_SECONDS * 1000));
-    } else {
-        CHECK_CALL(rdma_listen(id, 1));
-        address.sin_port = rdma_get_src_port(id);
-        peer_swap(&address, sizeof(address));
-        CHECK(becomes_readable(id->channel->fd, PATIENCE_SECONDS));
-        CHECK_CALL(rdma_get_request(id, &id));
-    }
     return id;
 }
 
-static void connect_through_cm(Endpoint *endpoint)
+static struct rdma_cm_id *resolve_peer(void)
+{
+    struct sockaddr_in address = { 0 };
+    struct rdma_cm_id *id = bind_id();
+
+    peer_swap(&address, sizeof(address));
+    CHECK_CALL(rdma_resolve_addr(id, NULL, (struct sockaddr *)&address,
+                                 PATIENCE_SECONDS * 1000));
+    CHECK_CALL(rdma_resolve_route(id, PATIENCE_SECONDS * 1000));
+    return id;
+}
+
+static struct rdma_cm_id *await_peer(void)
+{
+    static struct rdma_cm_id *listener;
+    struct sockaddr_in address = device_ip_address();
+    struct rdma_cm_id *id;
+
+    if (!listener) {
+        listener = bind_id();
+        CHECK_CALL(rdma_listen(listener, BACKLOG));
+    }
+    address.sin_port = rdma_get_src_port(listener);
+    peer_swap(&address, sizeof(address));
+    CHECK(becomes_readable(listener->channel->fd, PATIENCE_SECONDS));
+    CHECK_CALL(rdma_get_request(listener, &id));
+    return id;
+}
+
+void endpoint_find_peer(Endpoint *endpoint)
 {
     struct ibv_qp_init_attr init = create_queues(endpoint);
+
+    meet_peer(endpoint);
+    endpoint->id = is_requester() ? resolve_peer() : await_peer();
+    CHECK_CALL(rdma_create_qp(endpoint->id, device.pd, &init));
+    endpoint->qp = endpoint->id->qp;
+}
+
+int endpoint_handshake(Endpoint *endpoint)
+{
     struct rdma_conn_param request = {
+        .initiator_depth = endpoint->peer.max_reads,
+        .responder_resources = endpoint->peer.max_reads,
         .retry_count = endpoint->settings.retry_count,
         .rnr_retry_count = endpoint->settings.rnr_retry,
     };
-    struct rdma_cm_id *id;
 
-    meet_peer(endpoint);
-    request.initiator_depth = endpoint->peer.max_reads;
-    request.responder_resources = endpoint->peer.max_reads;
-    id = find_peer_through_cm();
-    CHECK_CALL(rdma_create_qp(id, device.pd, &init));
-    endpoint->qp = id->qp;
-    CHECK_CALL(is_requester() ? rdma_connect(id, &request)
-                              : rdma_accept(id, &request));
+    return (is_requester() ? rdma_connect : rdma_accept)(endpoint->id, &request)
+               ? errno
+               : 0;
+}
+
+void endpoint_free(Endpoint *endpoint)
+{
+    rdma_destroy_qp(endpoint->id);
+    CHECK_CALL(rdma_destroy_id(endpoint->id));
+    CHECK_CALL(ibv_destroy_cq(endpoint->send_cq));
+    CHECK_CALL(ibv_destroy_cq(endpoint->receive_cq));
+    CHECK_CALL(ibv_destroy_comp_channel(endpoint->channel));
+    free(endpoint);
 }
 
 void endpoint_connect(Endpoint *endpoint)
 {
     if (options.use_cm && endpoint->transport == IBV_QPT_RC) {
-        connect_through_cm(endpoint);
+        endpoint_find_peer(endpoint);
+        CHECK_CALL(endpoint_handshake(endpoint));
     } else {
         endpoint_to_init(endpoint);
         endpoint_to_rtr(endpoint);

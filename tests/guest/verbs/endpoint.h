@@ -7,6 +7,8 @@
 #ifndef VERBS_ENDPOINT_H
 #define VERBS_ENDPOINT_H
 
+#include <rdma/rdma_cma.h>
+
 #include "buffer.h"
 
 enum {
@@ -48,6 +50,7 @@ typedef struct Endpoint {
     struct ibv_cq *receive_cq;
     struct ibv_qp *qp;
     struct ibv_ah *ah;
+    struct rdma_cm_id *id; /* if rdma_cm connects it */
     Identity peer;
     uint32_t mtu_bytes;
 } Endpoint;
@@ -62,6 +65,13 @@ Endpoint *endpoint_open(enum ibv_qp_type transport);
 void endpoint_to_init(Endpoint *endpoint);
 void endpoint_to_rtr(Endpoint *endpoint);
 void endpoint_to_rts(Endpoint *endpoint);
+
+/* Under rdma_cm: the first step of endpoint_connect(), and the second. */
+void endpoint_find_peer(Endpoint *endpoint);
+/* Connects or accepts, and returns 0 or an errno value. */
+int endpoint_handshake(Endpoint *endpoint);
+/* Undoes these, and endpoint_new(). */
+void endpoint_free(Endpoint *endpoint);
 
 void endpoint_set_state(Endpoint *endpoint, enum ibv_qp_state state);
 struct ibv_qp_attr endpoint_query(Endpoint *endpoint);

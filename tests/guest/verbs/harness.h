@@ -17,6 +17,9 @@
 
 #include <infiniband/verbs.h>
 
+/* The macro calls a function that rdma-core 26, the last with nes, lacks. */
+#undef ibv_reg_mr
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define KIB               1024
 #define MIB               (1024 * KIB)
@@ -61,6 +64,7 @@ extern const Test key_tests[];
 extern const Test queue_tests[];
 extern const Test migration_tests[];
 extern const Test ipoib_tests[];
+extern const Test iwarp_tests[];
 
 _Noreturn void fail_at(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

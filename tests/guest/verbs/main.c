@@ -21,14 +21,14 @@ static const char usage[] =
     "  --port N             its port (default 1)\n"
     "  --address IP         that port's IPv4 address; for RoCE, multicast\n"
     "                       and --cm\n"
-    "  --cm                 connect through rdma_cm\n"
+    "  --cm                 connect through rdma_cm, as on iWARP always\n"
     "  --vendor-error S=V   completions with status S must carry V\n"
     "  --list               only print the names of the tests\n";
 
 static const Test *const test_lists[] = {
-    data_tests,      order_tests, datagram_tests, state_tests,
-    error_tests,     speed_tests, key_tests,      queue_tests,
-    migration_tests, ipoib_tests, raw_tests,      fault_tests,
+    data_tests,  order_tests, datagram_tests, state_tests,     error_tests,
+    speed_tests, key_tests,   queue_tests,    migration_tests, ipoib_tests,
+    raw_tests,   fault_tests, iwarp_tests,
 };
 
 Options options = { .port = 1, .tcp_port = "18600" };

@@ -11,6 +11,7 @@
 enum {
     BULK_SIZE = 64 * KIB,
     IN_FLIGHT = QUEUE_DEPTH / 2,
+    CREDITS_PER_GRANT = QUEUE_DEPTH / 4,
     PING_SIZE = 2,
     MAX_PINGS = 20000,
 };
@@ -40,17 +41,52 @@ static void send_last(Endpoint *endpoint)
     expect_sent(endpoint, empty);
 }
 
+/*
+ * On iWARP a Send that meets no receive ends the connection, so the responder
+ * grants credits. It does under --cm too, so that the figures compare.
+ */
+static struct {
+    Buffer *grant; /* NULL if there are no credits */
+    int left;
+} credits;
+
+static void post_with_credit(Endpoint *endpoint, Work work)
+{
+    if (credits.grant && !credits.left--) {
+        spin(endpoint->receive_cq);
+        post_receive(endpoint, credits.grant);
+        credits.left += CREDITS_PER_GRANT;
+    }
+    post(endpoint, work);
+}
+
+static void absorb(Endpoint *endpoint, Buffer *room)
+{
+    struct ibv_wc sent;
+
+    for (long count = 1; !is_last(spin(endpoint->receive_cq)); count++) {
+        post_receive(endpoint, room);
+        if (credits.grant && count % CREDITS_PER_GRANT == 0) {
+            post(endpoint,
+                 (Work){ .opcode = IBV_WR_SEND, .buffer = credits.grant });
+            while (ibv_poll_cq(endpoint->send_cq, 1, &sent) > 0) {
+                CHECK_EQUAL(sent.status, IBV_WC_SUCCESS);
+            }
+        }
+    }
+}
+
 static double stream(Endpoint *endpoint, Work work)
 {
     double start = now_seconds();
     long done = 0;
 
     for (int i = 0; i < IN_FLIGHT; i++) {
-        post(endpoint, work);
+        post_with_credit(endpoint, work);
     }
     while (done % IN_FLIGHT || now_seconds() - start < MEASURE_SECONDS) {
         spin(endpoint->send_cq);
-        post(endpoint, work);
+        post_with_credit(endpoint, work);
         done++;
     }
     for (int i = 0; i < IN_FLIGHT; i++, done++) {
@@ -69,6 +105,11 @@ static void test_bandwidth(const Test *test)
     if (is_requester() != (test->opcode == IBV_WR_RDMA_READ)) {
         buffer_fill(work.buffer, 1);
     }
+    if (sending && options.use_cm) {
+        credits.grant = buffer_new(0, 1);
+        /* One receive is kept for the last message. */
+        credits.left = QUEUE_DEPTH - 1;
+    }
     for (int i = 0; sending && i < QUEUE_DEPTH; i++) {
         post_receive(endpoint, work.buffer);
     }
@@ -79,9 +120,9 @@ static void test_bandwidth(const Test *test)
     if (sending && is_requester()) {
         send_last(endpoint);
     } else if (sending) {
-        while (!is_last(spin(endpoint->receive_cq))) {
-            post_receive(endpoint, work.buffer);
-        }
+        absorb(endpoint, work.buffer);
+    } else if (device_is_iwarp()) {
+        pass_message(endpoint, is_requester(), 1);
     }
     peer_barrier();
     buffer_check(work.buffer, 1);

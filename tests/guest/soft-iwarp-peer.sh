@@ -1,0 +1,16 @@
+#!/bin/bash
+# An iWARP adapter on node 1 calls Soft-iWARP on node 0, which boots as rxe.
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+. ./lib.sh
+. ./iwarp.sh
+
+if is_server; then
+    rdma link delete "$RDMASIM_DEVICE"
+    RDMASIM_DEVICE=siw0
+    rdma link add "$RDMASIM_DEVICE" type siw netdev "$RDMASIM_NETDEV"
+fi
+rdmasim-barrier
+check_rping
+verbs data/rc/{send,write,read}{,-large} order/rc/{fence,many-reads}
+is_server || ethtool -S "$RDMASIM_NETDEV" | grep "${statistic_names[recut]}"
