@@ -7,7 +7,7 @@
 #include "hw/rdma/bnxt/function.h"
 
 #define CHIP_REVISION      1
-#define DEFAULT_TIMEOUT_MS 2000
+#define DEFAULT_TIMEOUT_MS 500
 #define MAX_TIMEOUT_S      40
 
 static const RdmaFirmwareVersion interface_version = { 1, 10, 2 };
