@@ -26,6 +26,8 @@ rdma_qtests = {
   'mlx4-raw-ethertype-test': mlx4_driver,
   'mlx4-rules-test': mlx4_driver,
   'mlx5-firmware-test': mlx5_driver,
+  'mlx5-key-test': mlx5_driver + files('mlx5-queues.c'),
+  'mlx5-qp-test': mlx5_driver + files('mlx5-queues.c'),
   'mthca-data-test': mthca_driver,
   'mthca-error-test': mthca_driver,
   'mthca-mad-test': mthca_driver + files('mellanox-mad.c'),

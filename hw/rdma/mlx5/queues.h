@@ -8,26 +8,7 @@
 
 #include "hw/rdma/mlx5/mlx5.h"
 
-/* A send ring counts blocks, and a WQE takes as many as it needs. */
-#define MLX5_SEND_BLOCK         64
-#define MLX5_MAX_SEND_WQE       1024
 #define MLX5_MAX_RECEIVE_STRIDE MELLANOX_MAX_RECEIVE_STRIDE
-
-/* Besides the MellanoxSendOpcodes. */
-#define MLX5_WQE_LSO 0x0e
-#define MLX5_WQE_UMR 0x25
-
-#define MLX5_CONTROL_FIELDS(F)                                                 \
-    F(opcode_modifier, RDMA_BE32(0x00, 31, 24))                                \
-    F(index, RDMA_BE32(0x00, 23, 8))                                           \
-    F(opcode, RDMA_BE32(0x00, 7, 0))                                           \
-    F(number, RDMA_BE32(0x04, 31, 8))                                          \
-    F(units, RDMA_BE32(0x04, 7, 0))                                            \
-    F(fence, RDMA_U8(0x0b, 7, 5))                                              \
-    F(signaled, RDMA_U8(0x0b, 3, 3))                                           \
-    F(solicited, RDMA_U8(0x0b, 1, 1))                                          \
-    F(immediate, RDMA_BE32(0x0c, 31, 0))
-RDMA_LAYOUT(mlx5_control, 0x10, MLX5_CONTROL_FIELDS);
 
 typedef struct Mlx5SendRing {
     uint32_t offset; /* in the buffer */
