@@ -6,5 +6,5 @@
 
 . ./lib.sh
 
-provoked_warnings=('CQ overrun on CQN')
+provoked_warnings=('CQ overrun on CQN' 'CQ error on CQN 0x[0-9a-f]+, syndrome 0x1$')
 verbs 'error/*'

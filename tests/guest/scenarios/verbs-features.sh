@@ -3,7 +3,7 @@
 # timestamps and BlueFlame.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: mlx4-sim
+# needs: xrc
 
 . ./lib.sh
 

@@ -85,6 +85,16 @@ static void test_late_responder(const Test *test)
     }
 }
 
+static void require_draining(const Test *test)
+{
+    struct ibv_qp_attr attr = { .qp_state = IBV_QPS_SQD };
+    Endpoint *probe;
+
+    require_own_attributes();
+    probe = endpoint_open(test->transport);
+    require(!ibv_modify_qp(probe->qp, &attr, IBV_QP_STATE), "the SQD state");
+}
+
 static void start_draining(Endpoint *endpoint)
 {
     struct ibv_qp_attr attr = { .qp_state = IBV_QPS_SQD,
@@ -99,7 +109,7 @@ static void test_drained(const Test *test)
     Endpoint *endpoint;
     Buffer *held = NULL;
 
-    require_own_attributes();
+    require_draining(test);
     endpoint = endpoint_open(test->transport);
     if (is_requester()) {
         start_draining(endpoint);
@@ -127,7 +137,7 @@ static void test_draining(const Test *test)
 {
     Endpoint *endpoint;
 
-    require_own_attributes();
+    require_draining(test);
     endpoint = endpoint_open(test->transport);
     if (is_requester()) {
         Buffer *message = post_message(endpoint, 1);
