@@ -34,6 +34,20 @@ test_kernel_tree() {
     refused 125 "lacks CONFIG_DEVTMPFS" run --kernel "my tree" -- true
 }
 
+# As Linux 4.19 writes modules.order.
+test_tree_of_an_old_kernel() {
+    local module
+    export XDG_CACHE_HOME=$PWD/cache
+    make_tree "$PWD/old"
+    sed -i 's,^,kernel/,' old/modules.order
+    expect 0 check --list --kernel old
+    module=$(grep '/dummy.ko$' old/modules.order)
+    cmp "old/${module#kernel/}" "$XDG_CACHE_HOME"/rdmasim/*/lib/modules/*/"$module"
+    touch "old/${module#kernel/}"
+    expect 0 check --list --kernel old
+    has err "preparing the kernel"
+}
+
 test_kernel_package() {
     local release
     release=$(cat "$built/guest/kernel/release")
