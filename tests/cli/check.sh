@@ -10,7 +10,7 @@ scenario() {
 test_check_selects() {
     scenario plain true
     scenario slow "# tier: full" true
-    scenario infiniband "# Needs: ib, hardware" true
+    scenario infiniband "# Needs: IB, hardware," true
     expect 0 check --scenarios own --list
     printf 'mlx4-sim/cx3pro/ib %s\n' infiniband plain | cmp - out
     expect 0 check --scenarios own --list --device rxe --repeat 2
@@ -34,6 +34,25 @@ test_check_selects() {
     refused 2 "--jobs must be" check --jobs 0
     scenario wrong "# needs: magic" true
     refused 2 "wrong.sh: needs: no adapter offers 'magic'" check --scenarios own
+}
+
+test_check_names_mistakes() {
+    mkdir own
+    refused 2 "has no file NAME.sh" check --scenarios own
+    scenario one "# tier: full"
+    refused 2 "give --all or --only" check --scenarios own
+    scenario one $'true\r'
+    refused 2 CRLF check --scenarios own
+    scenario one $'\xef\xbb\xbf# nodes: 1'
+    refused 2 "byte order mark" check --scenarios own
+    scenario one "# memory: lots"
+    refused 2 "memory: 'lots' is not a size" check --scenarios own
+    scenario one "# timeout: 10s"
+    refused 2 "timeout: '10s' is not a number" check --scenarios own
+    refused 125 "no kernel at" check --list --kernel absent
+    [[ ! -s out ]] || fail "a list has $(cat out)"
+    mkdir -p data/boot2-node0
+    refused 2 "an earlier run's coverage" check --coverage data
 }
 
 test_check_verdicts() {

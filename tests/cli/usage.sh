@@ -21,6 +21,11 @@ test_bad_options() {
     refused 2 "--cpus must be" run --cpus -1 -- true
     refused 2 "--timeout must be" run --timeout -3 -- true
     refused 2 "'lots'" run --memory lots -- true
+    refused 2 "'2' is only 2 MiB" run --memory 2 -- true
+    refused 2 "put -- before a command" run ls -l
+    refused 2 "'1:-S' names a node" run --qemu-arg 1:-S -- true
+    refused 125 "-absent: invalid option" run --qemu-arg node0:-absent -- true
+    lacks err node0:-absent
     refused 2 "'../x'" run --name ../x -- true
     refused 2 "'absent' is not a folder" run --share absent -- true
     refused 2 "'NO_SUCH_VARIABLE'" run --env NO_SUCH_VARIABLE -- true

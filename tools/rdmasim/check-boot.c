@@ -86,7 +86,6 @@ static void boot_end(Boot *boot)
 
 static void run_scenario(Boot *boot, const Scenario *scenario)
 {
-    const GuestOptions *options = &boot->options;
     g_autofree char *script = g_strdup_printf(
         "%s/%s.sh", boot->check->own_scenarios ?: GUEST_FILES "/scenarios",
         scenario->name);
@@ -97,9 +96,7 @@ static void run_scenario(Boot *boot, const Scenario *scenario)
                       .may_skip = true };
 
     cluster_sweep(boot->cluster);
-    cluster_set_timeout(boot->cluster, options->timeout > 0 || options->gdb
-                                           ? options->timeout
-                                           : scenario->timeout);
+    cluster_limit_job(boot->cluster, scenario->timeout);
     cluster_run(boot->cluster, &job);
 }
 

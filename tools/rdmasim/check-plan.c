@@ -59,6 +59,9 @@ bool check_select(Check *check, GError **error)
     g_auto(GStrv) patterns = g_strsplit(joined ?: "", ",", -1);
     int most_nodes = MAX(check->options.nodes, DEFAULT_NODES);
 
+    if (!check->scenarios->len) {
+        return cli_fail(error, "the folder of scenarios has no file NAME.sh");
+    }
     for (char **pattern = patterns; *pattern; pattern++) {
         if (**pattern &&
             !mark_matches(check->scenarios, *pattern, chosen, error)) {
@@ -80,7 +83,11 @@ bool check_select(Check *check, GError **error)
         most_nodes = MAX(most_nodes, scenario->nodes);
     }
     if (!check->scenarios->len) {
-        return cli_fail(error, "there is no scenario to run");
+        return cli_fail(
+            error,
+            check->only
+                ? "--only names no scenario"
+                : "every scenario is slow (tier: full); give --all or --only");
     }
     if (check->all && check->options.devices &&
         (check->options.devices[1] ||

@@ -98,6 +98,20 @@ static bool load(Check *check, GError **error)
     return check->scenarios && check_select(check, error);
 }
 
+/* A boot that failed left none, so any number may be the first. */
+static bool has_coverage(const char *path)
+{
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    const char *name;
+
+    while (folder && (name = g_dir_read_name(folder))) {
+        if (g_pattern_match_simple("boot*-node*", name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A bad path shows at once, and an earlier run's verdict never survives. */
 static bool prepare_outputs(const Check *check, GError **error)
 {
@@ -110,7 +124,7 @@ static bool prepare_outputs(const Check *check, GError **error)
             return false;
         }
     }
-    if (check->coverage && path_has(check->coverage, "boot1-node0")) {
+    if (check->coverage && has_coverage(check->coverage)) {
         return cli_fail(error, "%s holds an earlier run's coverage",
                         check->coverage);
     }
@@ -177,6 +191,9 @@ int check_main(int argc, char **argv)
                                 error->message, .output = "" };
 
         cli_message("%s", error->message);
+        if (check.list) {
+            return EXIT_UNTESTED;
+        }
         report_start(&check.report, 1, check.verbose);
         report_add(&check.report, 1, &result);
         return conclude(&check, false);

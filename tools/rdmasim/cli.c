@@ -44,7 +44,13 @@ void cli_parse(int *argc, char ***argv, const char *operands,
         g_option_context_add_main_entries(context, more, NULL);
     }
     if (!g_option_context_parse(context, argc, argv, &error)) {
-        cli_message("%s; see '%s --help'", error->message, g_get_prgname());
+        bool takes_command = operands && strstr(operands, "-- ") &&
+                             error->code == G_OPTION_ERROR_UNKNOWN_OPTION;
+
+        cli_message("%s; %ssee '%s --help'", error->message,
+                    takes_command ? "put -- before a command with options, or "
+                                  : "",
+                    g_get_prgname());
         exit(EXIT_USAGE);
     }
     /* GLib keeps the separator when an operand starts with a dash. */

@@ -69,10 +69,11 @@ static bool await_socket(const Node *node, const Endpoint *endpoint)
     return probe;
 }
 
-static bool user_holds_guests(const GuestOptions *options)
+static bool user_holds_guest(const GuestOptions *options, int node)
 {
-    return options->qemu_args &&
-           g_strv_contains((const char *const *)options->qemu_args, "-S");
+    g_auto(GStrv) words = guest_options_qemu_words(options, node);
+
+    return g_strv_contains((const char *const *)words, "-S");
 }
 
 bool cluster_start_tracing(Cluster *cluster, GError **error)
@@ -98,9 +99,10 @@ bool cluster_start_tracing(Cluster *cluster, GError **error)
             }
         }
     }
-    for (guint n = 0; n < cluster->nodes->len && !user_holds_guests(options);
-         n++) {
-        node_ask_monitor(cluster->nodes->pdata[n], "cont");
+    for (int n = 0; n < options->nodes; n++) {
+        if (!user_holds_guest(options, n)) {
+            node_ask_monitor(cluster->nodes->pdata[n], "cont");
+        }
     }
     return true;
 }

@@ -80,6 +80,15 @@ void cluster_set_timeout(Cluster *cluster, double seconds)
     }
 }
 
+void cluster_limit_job(Cluster *cluster, double usual)
+{
+    const GuestOptions *options = cluster->options;
+
+    cluster_set_timeout(cluster, options->timeout > 0 || options->gdb
+                                     ? options->timeout
+                                     : usual);
+}
+
 /* A crash is the likely cause of any other failure, so it is named first. */
 static void blame_crash(Cluster *cluster)
 {

@@ -87,6 +87,9 @@ int cluster_conclude(Cluster *cluster);
 /* Fails the cluster @seconds from now; 0 is never. */
 void cluster_set_timeout(Cluster *cluster, double seconds);
 
+/* The same after --timeout or, without that and --gdb, after @usual seconds. */
+void cluster_limit_job(Cluster *cluster, double usual);
+
 /* Returns whether this was the first failure. */
 bool cluster_fail(Cluster *cluster, const char *format, ...)
     G_GNUC_PRINTF(2, 3);

@@ -10,6 +10,7 @@
 
 enum {
     ANY_NODE = -1,
+    LEAST_MEMORY_MIB = 32,
     MAX_TIMEOUT_SECONDS = 30 * 24 * 60 * 60,
 };
 
@@ -55,6 +56,47 @@ GPtrArray *guest_options_for_node(GStrv values, int node)
     return found;
 }
 
+/* Only an option can name a node, since a value may look like "1:2". */
+static const char *split_qemu_argument(const char *argument, gint64 *node)
+{
+    const char *rest = split_node(argument, node);
+
+    if (*rest != '-') {
+        *node = ANY_NODE;
+        return argument;
+    }
+    return rest;
+}
+
+/* No QEMU option has a space in its name, so "-m 2G" can only be two words. */
+GStrv guest_options_qemu_words(const GuestOptions *options, int node)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+
+    for (char **arg = options->qemu_args; arg && *arg; arg++) {
+        gint64 named;
+        const char *text = split_qemu_argument(*arg, &named);
+        g_auto(GStrv) words = g_strsplit(text, " ", *text == '-' ? 2 : 1);
+
+        if (named == ANY_NODE || named == node) {
+            g_strv_builder_add_many(
+                all, words[0] ?: "",
+                words[0] && words[1] ? g_strchug(words[1]) : NULL, NULL);
+        }
+    }
+    return g_strv_builder_end(all);
+}
+
+static bool check_node(const char *value, gint64 node, int nodes,
+                       GError **error)
+{
+    return node < nodes ||
+           cli_fail(error,
+                    "'%s' names a node that does not exist; the "
+                    "last is %d (see --nodes)",
+                    value, nodes - 1);
+}
+
 bool guest_options_check_nodes(const GuestOptions *options, int nodes,
                                GError **error)
 {
@@ -69,14 +111,50 @@ bool guest_options_check_nodes(const GuestOptions *options, int nodes,
                 return cli_fail(error, "'%s' names no device, kernel or image",
                                 *value);
             }
-            if (node >= nodes) {
-                return cli_fail(error,
-                                "'%s' names a node that does not exist; the "
-                                "last is %d (see --nodes)",
-                                *value, nodes - 1);
+            if (!check_node(*value, node, nodes, error)) {
+                return false;
             }
         }
     }
+    for (char **arg = options->qemu_args; arg && *arg; arg++) {
+        gint64 node;
+
+        split_qemu_argument(*arg, &node);
+        if (!check_node(*arg, node, nodes, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool guest_options_check_memory(char *size, GError **error)
+{
+    char *unit;
+    double mib = g_ascii_strtod(size, &unit);
+
+    if (!g_regex_match_simple("^[0-9]+(\\.[0-9]+)?([kmgt](i?b)?)?\\z", size,
+                              G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
+        return cli_fail(error, "'%s' is not a size such as 512M or 2G", size);
+    }
+    switch (g_ascii_tolower(*unit)) {
+    case 'k':
+        mib /= 1024;
+        break;
+    case 'g':
+        mib *= 1024;
+        break;
+    case 't':
+        mib *= 1024 * 1024;
+        break;
+    default:
+        break;
+    }
+    if (mib < LEAST_MEMORY_MIB) {
+        return cli_fail(error,
+                        "'%s' is only %g MiB; give a size such as 512M or 2G",
+                        size, mib);
+    }
+    size[strcspn(size, "iIbB")] = '\0'; /* QEMU takes 2G, but not 2GB */
     return true;
 }
 
@@ -151,15 +229,9 @@ static bool check(GuestOptions *options, GError **error)
                         options->name);
     }
     if (options->memory &&
-        !g_regex_match_simple("^[0-9]+(\\.[0-9]+)?([kmgt](i?b)?)?\\z",
-                              options->memory, G_REGEX_RAW | G_REGEX_CASELESS,
-                              0)) {
-        return cli_fail(error,
-                        "--memory takes a size such as 512M or 2G, not '%s'",
-                        options->memory);
-    }
-    if (options->memory) { /* QEMU takes 2G, but not 2GB */
-        options->memory[strcspn(options->memory, "iIbB")] = '\0';
+        !guest_options_check_memory(options->memory, error)) {
+        g_prefix_error(error, "--memory: ");
+        return false;
     }
     return check_count("--nodes", options->nodes, MAX_NODES, error) &&
            check_count("--cpus", options->cpus, MAX_CPUS, error) &&

@@ -52,6 +52,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GuestOptions, guest_options_clear)
 bool guest_options_check_nodes(const GuestOptions *options, int nodes,
                                GError **error);
 
+/* Also rewrites @size as QEMU takes it. */
+bool guest_options_check_memory(char *size, GError **error);
+
+/* What --qemu-arg adds to the command line of @node. */
+GStrv guest_options_qemu_words(const GuestOptions *options, int node);
+
 /* The values that name @node or, if none does, those that name no node. */
 GPtrArray *guest_options_for_node(GStrv values, int node);
 

@@ -175,24 +175,13 @@ static void add_device(Builder *b, unsigned index)
     add(b, "-device", "%s", spec->str);
 }
 
-/* No QEMU option has a space in its name, so "-m 2G" can only be two words. */
 static void add_user_arguments(Builder *b)
 {
-    for (char **arg = b->node->cluster->options->qemu_args; arg && *arg;
-         arg++) {
-        char *rest;
-        gint64 node = g_ascii_strtoll(*arg, &rest, 10);
-        bool named = g_ascii_isdigit(**arg) && g_str_has_prefix(rest, ":-");
-        const char *text = named ? rest + 1 : *arg;
-        g_auto(GStrv) words = g_strsplit(text, " ", *text == '-' ? 2 : 1);
+    g_auto(GStrv) words =
+        guest_options_qemu_words(b->node->cluster->options, b->node->index);
 
-        if (named && node != b->node->index) {
-            continue;
-        }
-        add_flag(b, words[0] ?: "");
-        if (words[0] && words[1]) {
-            add_flag(b, g_strchug(words[1]));
-        }
+    for (char **word = words; *word; word++) {
+        add_flag(b, *word);
     }
 }
 

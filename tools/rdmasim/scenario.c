@@ -6,9 +6,9 @@
 #include "scenario.h"
 #include "cli.h"
 #include "guest-options.h"
-#include "paths.h"
 
-#define SUFFIX ".sh"
+#define SUFFIX          ".sh"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
     DEFAULT_TIMEOUT_SECONDS = 300,
@@ -38,8 +38,11 @@ static bool adapter_offers(const Adapter *adapter, const char *need)
 /* A misspelt need would silently keep the scenario from ever running. */
 static bool parse_needs(Scenario *scenario, const char *value, GError **error)
 {
+    g_autofree char *words = g_strdelimit(g_ascii_strdown(value, -1), ",", ' ');
+
     g_strfreev(scenario->needs);
-    scenario->needs = g_regex_split_simple("[\\s,]+", value, G_REGEX_RAW, 0);
+    scenario->needs =
+        g_regex_split_simple("\\s+", g_strstrip(words), G_REGEX_RAW, 0);
     for (char **need = scenario->needs; *need; need++) {
         bool known = g_strv_contains(link_types, *need);
 
@@ -56,11 +59,13 @@ static bool parse_needs(Scenario *scenario, const char *value, GError **error)
 static bool parse_number(int *result, const char *value, int max,
                          GError **error)
 {
-    gint64 number = 0;
-    bool valid = g_ascii_string_to_signed(value, 10, 1, max, &number, error);
+    gint64 number;
 
+    if (!g_ascii_string_to_signed(value, 10, 1, max, &number, NULL)) {
+        return cli_fail(error, "'%s' is not a number from 1 to %d", value, max);
+    }
     *result = (int)number;
-    return valid;
+    return true;
 }
 
 static bool parse_text(char **result, const char *value)
@@ -100,13 +105,19 @@ static bool parse_setting(Scenario *scenario, const char *key,
         return parse_text(&scenario->append, value);
     }
     if (g_str_equal(key, "memory")) {
-        return parse_text(&scenario->memory, value);
+        return parse_text(&scenario->memory, value) &&
+               guest_options_check_memory(scenario->memory, error);
     }
     return true; /* prose with a colon */
 }
 
-static bool parse_header(Scenario *scenario, GStrv lines, GError **error)
+static bool parse_header(Scenario *scenario, const char *text, GError **error)
 {
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+    if (g_str_has_prefix(text, BYTE_ORDER_MARK)) {
+        return cli_fail(error, "bash cannot run a file with a byte order mark");
+    }
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) pair = NULL;
         g_autofree char *key = NULL;
@@ -146,7 +157,8 @@ GPtrArray *scenarios_load(const char *folder, GError **error)
         return NULL;
     }
     while ((file = g_dir_read_name(files))) {
-        g_auto(GStrv) lines = NULL;
+        g_autofree char *path = g_build_filename(folder, file, NULL);
+        g_autofree char *text = NULL;
         Scenario *scenario;
 
         if (*file == '.' || !g_str_has_suffix(file, SUFFIX)) {
@@ -156,13 +168,11 @@ GPtrArray *scenarios_load(const char *folder, GError **error)
         scenario->name = g_strndup(file, strlen(file) - strlen(SUFFIX));
         scenario->timeout = DEFAULT_TIMEOUT_SECONDS;
         g_ptr_array_add(all, scenario);
-        lines = path_read_lines(folder, file);
-        if (!lines) {
-            cli_fail(error, "cannot read %s/%s", folder, file);
+        if (!g_file_get_contents(path, &text, NULL, error)) {
             return NULL;
         }
-        if (!parse_header(scenario, lines, error)) {
-            g_prefix_error(error, "%s/%s: ", folder, file);
+        if (!parse_header(scenario, text, error)) {
+            g_prefix_error(error, "%s: ", path);
             return NULL;
         }
     }

@@ -98,10 +98,7 @@ static bool run_script(Sweep *sweep, const char *title, const char *script)
     const char *argv[] = { "sh", "-c", script, NULL };
     const Job job = { .title = title, .argv = argv };
 
-    cluster_set_timeout(sweep->cluster,
-                        sweep->options.timeout > 0 || sweep->options.gdb
-                            ? sweep->options.timeout
-                            : LOAD_TIMEOUT_SECONDS);
+    cluster_limit_job(sweep->cluster, LOAD_TIMEOUT_SECONDS);
     return cluster_is_clean(sweep->cluster) &&
            cluster_run(sweep->cluster, &job);
 }
