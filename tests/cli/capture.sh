@@ -92,7 +92,12 @@ test_capture_of_one_port_and_of_ethernet() {
         >idle.out 2>idle.err &
     pid=$!
     eventually idle_run_has_started
-    refused 1 "no port or node has the GUID" capture captured:0 --port 2 -o port
+    refused 1 "has no port 2; its last is 1" capture captured:0 --port 2 -o port
+    refused 1 "the only run is 'captured'" inspect captive:0 ports
+    refused 1 "the only run is 'captured'" inject captive link-down
+    refused 1 "the tables are" inspect captured qp
+    lacks err "the only run"
+    refused 1 "not interchangeable" inspect "$XDG_RUNTIME_DIR/rdmasim/captured/fabric"
     [[ ! -e port ]] || fail "a refused capture made its file"
     refused 2 "one adapter" capture captured --port 1 -o port
     refused 1 "No space left" capture captured -o /dev/full

@@ -186,6 +186,18 @@ static const char *fabric_of(const json_t *adapter)
     return rdma_json_member(json_object_get(adapter, "details"), "fabric");
 }
 
+static bool check_port(int port, const GPtrArray *endpoints, GError **error)
+{
+    g_autoptr(json_t) ports =
+        endpoints_get_rows(endpoints, request_for_table("ports"), error);
+
+    return ports &&
+           ((size_t)port <= json_array_size(ports) ||
+            cli_fail(error,
+                     "--port: the adapter has no port %d; its last is %zu",
+                     port, json_array_size(ports)));
+}
+
 static bool locate(Capture *capture, const GPtrArray *endpoints, bool whole,
                    GError **error)
 {
@@ -217,7 +229,7 @@ static bool locate(Capture *capture, const GPtrArray *endpoints, bool whole,
             g_ascii_strtoull(rdma_json_member(adapter, "guid"), NULL, 16) +
             capture->port;
     }
-    return true;
+    return !capture->port || check_port(capture->port, endpoints, error);
 }
 
 static bool choose_packets(Capture *capture, int argc, char **argv,

@@ -7,6 +7,7 @@
 
 #include "cli.h"
 #include "table.h"
+#include "target.h"
 
 static char *cell_text(json_t *row, const char *column)
 {
@@ -90,7 +91,7 @@ void print_json(const json_t *value)
 int conclude_output(const GError *error)
 {
     if (error) {
-        cli_message("%s", error->message);
+        target_print_error(error->message);
         return EXIT_FAILURE;
     }
     if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -20,6 +20,10 @@ enum {
     MAX_DEVICES = 100,
 };
 
+/* A first operand that named no run, and the only run, which stood in. */
+static const char *passed_over;
+static char *implied_run;
+
 Endpoint *endpoint_new(char *path, int node, int device)
 {
     Endpoint *endpoint = g_new(Endpoint, 1);
@@ -159,7 +163,6 @@ static bool resolve(const char *operand, GPtrArray *found, bool *taken,
     g_autofree char *parent = NULL;
     g_autofree char *name =
         operand ? g_strndup(operand, strcspn(operand, ":")) : NULL;
-    g_autofree char *only = NULL;
 
     if (operand && names_socket(operand)) {
         g_ptr_array_add(found, endpoint_new(g_strdup(operand), ANY, ANY));
@@ -171,9 +174,27 @@ static bool resolve(const char *operand, GPtrArray *found, bool *taken,
         return false;
     }
     *taken = name && is_running(parent, name);
-    only = *taken ? NULL : only_instance(parent, operand, error);
-    return (*taken || only) &&
-           find_in_instance(parent, only ?: operand, found, error);
+    if (*taken) {
+        return find_in_instance(parent, operand, found, error);
+    }
+    passed_over = operand;
+    implied_run = only_instance(parent, operand, error);
+    return implied_run && find_in_instance(parent, implied_run, found, error);
+}
+
+void target_print_error(const char *message)
+{
+    g_autofree char *quoted =
+        passed_over ? g_strdup_printf("'%.*s", (int)strcspn(passed_over, ":"),
+                                      passed_over)
+                    : NULL;
+
+    cli_message("%s", message);
+    if (quoted && strcasestr(message, quoted)) {
+        cli_message("if '%s' was meant as the TARGET: it is no socket, and the "
+                    "only run is '%s'",
+                    passed_over, implied_run);
+    }
 }
 
 GPtrArray *target_take(int *argc, char ***argv)

@@ -33,4 +33,7 @@ GPtrArray *endpoints_new(void);
  */
 GPtrArray *target_take(int *argc, char ***argv);
 
+/* Prints @message; if it quotes what may be a mistyped target, says so too. */
+void target_print_error(const char *message);
+
 #endif

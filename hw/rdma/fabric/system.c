@@ -64,6 +64,11 @@ int rdma_socket_connect(const char *path, int type, const char *noun,
     if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address))) {
         if (errno == ENOENT || errno == ECONNREFUSED) {
             rdma_fabric_fail(error, errno, "no %s listens on '%s'", noun, path);
+        } else if (errno == EPROTOTYPE) {
+            rdma_fabric_fail(error, 0,
+                             "no %s listens on '%s': a fabric's socket "
+                             "and a device's control= are not interchangeable",
+                             noun, path);
         } else {
             rdma_fabric_fail(error, errno, "cannot reach the %s '%s'", noun,
                              path);
