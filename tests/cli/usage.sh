@@ -12,6 +12,10 @@ test_help() {
     done
     expect 0 qemu -device help
     has out mlx4-sim
+    expect 0 qemu -device mlx4-sim,help
+    has out netdev2= "MAC address of the second port"
+    expect 0 qemu -device mthca-sim,help
+    lacks out netdev
     refused 2 "no subcommand 'rum'" rum
 }
 

@@ -146,6 +146,7 @@ static const TypeInfo types[] = { {
     .parent = TYPE_PCI_DEVICE,
     .abstract = true,
     .instance_size = sizeof(RdmaAdapter),
+    .instance_init = rdma_adapter_add_ethernet_properties,
     .instance_finalize = finalize,
     .class_size = sizeof(RdmaAdapterClass),
     .class_init = class_init,

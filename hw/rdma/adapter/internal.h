@@ -15,6 +15,8 @@ static inline RdmaAdapter *rdma_host_adapter(RdmaHost *host)
 
 /* properties.c */
 void rdma_adapter_class_add_properties(DeviceClass *class);
+/* To an adapter that has Ethernet. */
+void rdma_adapter_add_ethernet_properties(Object *object);
 bool rdma_adapter_apply_properties(RdmaAdapter *adapter, Error **errp);
 
 /* pci.c */

@@ -28,10 +28,6 @@ static const Property properties[] = {
     DEFINE_PROP_STRING("link", RdmaAdapter, properties.link[0]),
     DEFINE_PROP_STRING("link2", RdmaAdapter, properties.link[1]),
     DEFINE_PROP_STRING("fabric", RdmaAdapter, properties.fabric),
-    DEFINE_PROP_NETDEV("netdev", RdmaAdapter, properties.nic[0].peers),
-    DEFINE_PROP_NETDEV("netdev2", RdmaAdapter, properties.nic[1].peers),
-    DEFINE_PROP_MACADDR("mac", RdmaAdapter, properties.nic[0].macaddr),
-    DEFINE_PROP_MACADDR("mac2", RdmaAdapter, properties.nic[1].macaddr),
     DEFINE_PROP_STRING("guid", RdmaAdapter, properties.guid),
     DEFINE_PROP_STRING("fw-version", RdmaAdapter, properties.firmware_version),
     DEFINE_PROP_STRING("caps-off", RdmaAdapter, properties.capabilities_off),
@@ -40,16 +36,19 @@ static const Property properties[] = {
     DEFINE_PROP_BOOL("strict", RdmaAdapter, properties.strict, false),
 };
 
+static const Property ethernet_properties[] = {
+    DEFINE_PROP_NETDEV("netdev", RdmaAdapter, properties.nic[0].peers),
+    DEFINE_PROP_NETDEV("netdev2", RdmaAdapter, properties.nic[1].peers),
+    DEFINE_PROP_MACADDR("mac", RdmaAdapter, properties.nic[0].macaddr),
+    DEFINE_PROP_MACADDR("mac2", RdmaAdapter, properties.nic[1].macaddr),
+};
+
 static const char *const descriptions[][2] = {
     { "model", "which card of the family" },
     { "ports", "number of ports" },
-    { "link", "link type of the ports: ib or eth" },
+    { "link", "link type of the ports: ib or eth, where the card has it" },
     { "link2", "link type of the second port, if it differs" },
     { "fabric", "socket of an 'rdmasim fabric'; a private switch without it" },
-    { "netdev", "network backend of the first port, in place of the fabric" },
-    { "netdev2", "network backend of the second port" },
-    { "mac", "MAC address of the first port; made from its GUID without it" },
-    { "mac2", "MAC address of the second port" },
     { "guid", "node GUID, as 16 hexadecimal digits; random without it" },
     { "fw-version", "firmware version to report, as MAJOR.MINOR.PATCH" },
     { "caps-off", "capabilities to hide, separated by ':'" },
@@ -58,12 +57,34 @@ static const char *const descriptions[][2] = {
     { "strict", "end QEMU with status 3 when the driver breaks a rule" },
 };
 
+static const char *const ethernet_descriptions[] = {
+    "network backend of the first port, in place of the fabric",
+    "network backend of the second port",
+    "MAC address of the first port; made from its GUID without it",
+    "MAC address of the second port",
+};
+
 void rdma_adapter_class_add_properties(DeviceClass *class)
 {
     device_class_set_props(class, properties);
     for (size_t i = 0; i < ARRAY_SIZE(descriptions); i++) {
         object_class_property_set_description(
             OBJECT_CLASS(class), descriptions[i][0], descriptions[i][1]);
+    }
+}
+
+void rdma_adapter_add_ethernet_properties(Object *object)
+{
+    QEMU_BUILD_BUG_ON(ARRAY_SIZE(ethernet_descriptions) !=
+                      ARRAY_SIZE(ethernet_properties));
+
+    if (!RDMA_ADAPTER_GET_CLASS(object)->steer_frame) {
+        return;
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(ethernet_properties); i++) {
+        qdev_property_add_static(DEVICE(object), &ethernet_properties[i]);
+        object_property_set_description(object, ethernet_properties[i].name,
+                                        ethernet_descriptions[i]);
     }
 }
 
@@ -160,11 +181,8 @@ static bool choose_link(RdmaAdapter *adapter, unsigned index, Error **errp)
     const char *suffix = index ? "2" : "";
     bool ethernet = !g_ascii_strcasecmp(link, "eth");
 
-    if (!adapter->class->steer_frame && !own && ethernet) {
-        error_setg(errp, "netdev%s= needs Ethernet, which model %s lacks",
-                   suffix, adapter->model->name);
-    } else if (ethernet ? !adapter->class->steer_frame
-                        : g_ascii_strcasecmp(link, usual)) {
+    if (ethernet ? !adapter->class->steer_frame
+                 : g_ascii_strcasecmp(link, usual)) {
         bool both =
             adapter->class->steer_frame && !adapter->class->ethernet_only;
 
