@@ -31,15 +31,14 @@ static G_GNUC_PRINTF(3, 4) bool halt(BnxtTxRing *tx, BnxtTxError error,
                                      const char *format, ...)
 {
     BnxtCounters *counters = bnxt_counters_of(&tx->ring);
-    g_autofree char *why = NULL;
     va_list arguments;
 
     va_start(arguments, format);
-    why = g_strdup_vprintf(format, arguments);
+    rdma_vreport(&tx->ring.object.bnxt->adapter.host, RDMA_REPORT_ERROR,
+                 RDMA_NO_QP, format, arguments,
+                 "TX ring 0x%x halts: the packet at entry %u ",
+                 tx->ring.object.id, tx->ring.consumer);
     va_end(arguments);
-    rdma_report(&tx->ring.object.bnxt->adapter.host, RDMA_REPORT_ERROR,
-                RDMA_NO_QP, "TX ring 0x%x halts: the packet at entry %u %s",
-                tx->ring.object.id, tx->ring.consumer, why);
     if (counters) {
         counters->sent.errors++;
     }

@@ -15,14 +15,12 @@
 void rdma_port_report(RdmaPort *port, RdmaReportKind kind, const char *format,
                       ...)
 {
-    g_autofree char *text = NULL;
     va_list arguments;
 
     va_start(arguments, format);
-    text = g_strdup_vprintf(format, arguments);
+    rdma_vreport(port->host, kind, RDMA_NO_QP, format, arguments, "port %u ",
+                 port->identity.port_number);
     va_end(arguments);
-    rdma_report(port->host, kind, RDMA_NO_QP, "port %u %s",
-                port->identity.port_number, text);
 }
 
 static const char *fabric_name(const RdmaPort *port)

@@ -32,6 +32,21 @@ void rdma_report(RdmaHost *host, RdmaReportKind kind, uint32_t qpn,
     va_end(arguments);
 }
 
+void rdma_vreport(RdmaHost *host, RdmaReportKind kind, uint32_t qpn,
+                  const char *reason, va_list reason_arguments,
+                  const char *prefix, ...)
+{
+    char start[MAX_SENTENCE];
+    char end[MAX_SENTENCE];
+    va_list arguments;
+
+    va_start(arguments, prefix);
+    g_vsnprintf(start, sizeof(start), prefix, arguments);
+    va_end(arguments);
+    g_vsnprintf(end, sizeof(end), reason, reason_arguments);
+    rdma_report(host, kind, qpn, "%s%s", start, end);
+}
+
 void rdma_report_rule(RdmaHost *host, RdmaRule rule, uint32_t qpn,
                       const char *format, ...)
 {

@@ -13,20 +13,18 @@ G_GNUC_PRINTF(3, 4)
 static void drop(IbEndport *endport, const IbHeaders *headers,
                  const char *format, ...)
 {
-    g_autofree char *why = NULL;
     va_list arguments;
 
-    va_start(arguments, format);
-    why = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     if (headers->vl == IB_VL_MANAGEMENT) {
         endport->port->vl15_dropped++;
     }
-    rdma_report(endport->transport->engine->host, RDMA_REPORT_DROP,
-                headers->qpn, "%s from %s was dropped at port %u: %s",
-                ib_operation_name(headers->operation),
-                ib_sender_text(endport, headers).text, endport->port->number,
-                why);
+    va_start(arguments, format);
+    rdma_vreport(endport->transport->engine->host, RDMA_REPORT_DROP,
+                 headers->qpn, format, arguments,
+                 "%s from %s was dropped at port %u: ",
+                 ib_operation_name(headers->operation),
+                 ib_sender_text(endport, headers).text, endport->port->number);
+    va_end(arguments);
 }
 
 static bool owns_roce_gid(const RocePort *port, const IbGid *gid)

@@ -39,17 +39,15 @@ G_GNUC_PRINTF(2, 3)
 static bool invalid(const Request *request, const char *format, ...)
 {
     RdmaQp *qp = request->ib->qp;
-    g_autofree char *why = NULL;
     va_list arguments;
 
     va_start(arguments, format);
-    why = g_strdup_vprintf(format, arguments);
+    rdma_vreport(qp->engine->host,
+                 rdma_qp_is_reliable(qp) ? RDMA_REPORT_ERROR : RDMA_REPORT_DROP,
+                 qp->number, format, arguments, "%s with PSN 0x%x is invalid: ",
+                 ib_operation_name(request->headers->operation),
+                 request->headers->psn);
     va_end(arguments);
-    rdma_report(qp->engine->host,
-                rdma_qp_is_reliable(qp) ? RDMA_REPORT_ERROR : RDMA_REPORT_DROP,
-                qp->number, "%s with PSN 0x%x is invalid: %s",
-                ib_operation_name(request->headers->operation),
-                request->headers->psn, why);
     return refuse(request, IB_NAK_INVALID_REQUEST, RDMA_REMOTE_INVALID_REQUEST);
 }
 

@@ -50,7 +50,6 @@ static const struct {
 
 bool mellanox_wqe_reject(MellanoxWqe *wqe, const char *format, ...)
 {
-    g_autofree char *reason = NULL;
     va_list arguments;
 
     wqe->request->status = RDMA_LOCAL_OPERATION_ERROR;
@@ -59,10 +58,9 @@ bool mellanox_wqe_reject(MellanoxWqe *wqe, const char *format, ...)
         return false;
     }
     va_start(arguments, format);
-    reason = g_strdup_vprintf(format, arguments);
+    rdma_vreport(wqe->qp->engine->host, RDMA_REPORT_ERROR, wqe->qp->number,
+                 format, arguments, "send WQE %u ", wqe->index);
     va_end(arguments);
-    rdma_report(wqe->qp->engine->host, RDMA_REPORT_ERROR, wqe->qp->number,
-                "send WQE %u %s", wqe->index, reason);
     return false;
 }
 

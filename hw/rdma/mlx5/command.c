@@ -44,16 +44,15 @@ static G_GNUC_PRINTF(4, 5) bool undeliverable(Mlx5 *mlx5, Mlx5Slot *slot,
                                               Mlx5Delivery delivery,
                                               const char *format, ...)
 {
-    g_autofree char *why = NULL;
     va_list arguments;
 
-    va_start(arguments, format);
-    why = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     rdma_set(slot->entry, mlx5_slot.delivery, delivery);
-    rdma_report(&mlx5->adapter.host, RDMA_REPORT_REFUSED, RDMA_NO_QP,
-                "command 0x%x in slot %td has delivery status 0x%x: %s",
-                slot->call.opcode, slot - mlx5->firmware->slots, delivery, why);
+    va_start(arguments, format);
+    rdma_vreport(&mlx5->adapter.host, RDMA_REPORT_REFUSED, RDMA_NO_QP, format,
+                 arguments,
+                 "command 0x%x in slot %td has delivery status 0x%x: ",
+                 slot->call.opcode, slot - mlx5->firmware->slots, delivery);
+    va_end(arguments);
     return false;
 }
 

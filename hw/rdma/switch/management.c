@@ -32,22 +32,20 @@ G_GNUC_PRINTF(2, 3)
 static void drop(const Datagram *datagram, const char *format, ...)
 {
     SwitchPort *port = datagram->arrival;
-    g_autofree char *reason = NULL;
     va_list arguments;
 
-    va_start(arguments, format);
-    reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     if (datagram->headers.vl == IB_VL_MANAGEMENT) {
         port->ib->vl15_dropped++;
     }
-    rdma_report(port->sw->host, RDMA_REPORT_DROP, RDMA_NO_QP,
-                "switch port %u dropped a MAD (class 0x%x, attribute 0x%x) "
-                "from LID 0x%x to LID 0x%x: %s",
-                port->ib->number,
-                (unsigned)rdma_get(datagram->mad, ib_mad.class),
-                (unsigned)rdma_get(datagram->mad, ib_mad.attribute),
-                datagram->headers.slid, datagram->headers.dlid, reason);
+    va_start(arguments, format);
+    rdma_vreport(
+        port->sw->host, RDMA_REPORT_DROP, RDMA_NO_QP, format, arguments,
+        "switch port %u dropped a MAD (class 0x%x, attribute 0x%x) "
+        "from LID 0x%x to LID 0x%x: ",
+        port->ib->number, (unsigned)rdma_get(datagram->mad, ib_mad.class),
+        (unsigned)rdma_get(datagram->mad, ib_mad.attribute),
+        datagram->headers.slid, datagram->headers.dlid);
+    va_end(arguments);
 }
 
 static uint64_t wire_size(const Datagram *datagram)

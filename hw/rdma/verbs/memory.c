@@ -43,20 +43,18 @@ G_GNUC_PRINTF(3, 4)
 static bool deny(const RdmaMemoryRequest *request, RdmaDenial denial,
                  const char *format, ...)
 {
-    g_autofree char *why = NULL;
     va_list arguments;
 
-    va_start(arguments, format);
-    why = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     if (request->qp) {
         request->qp->denial = denial;
         request->qp->denied_access = request->access;
     }
-    rdma_report(engine_of(request)->host, RDMA_REPORT_ERROR, qpn_of(request),
-                "%s of %u byte%s at 0x%" PRIx64 " %s", request->what,
-                request->range.length, plural(request->range.length),
-                request->range.address, why);
+    va_start(arguments, format);
+    rdma_vreport(engine_of(request)->host, RDMA_REPORT_ERROR, qpn_of(request),
+                 format, arguments, "%s of %u byte%s at 0x%" PRIx64 " ",
+                 request->what, request->range.length,
+                 plural(request->range.length), request->range.address);
+    va_end(arguments);
     return false;
 }
 

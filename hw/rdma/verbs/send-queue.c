@@ -29,14 +29,12 @@ static const unsigned allowed_opcodes[] = {
 void rdma_send_fail(RdmaQp *qp, RdmaSend *send, RdmaStatus status,
                     const char *format, ...)
 {
-    g_autofree char *why = NULL;
     va_list arguments;
 
     va_start(arguments, format);
-    why = g_strdup_vprintf(format, arguments);
+    rdma_vreport(qp->engine->host, RDMA_REPORT_ERROR, qp->number, format,
+                 arguments, "%s ", rdma_opcode_name(send->request.opcode));
     va_end(arguments);
-    rdma_report(qp->engine->host, RDMA_REPORT_ERROR, qp->number, "%s %s",
-                rdma_opcode_name(send->request.opcode), why);
     send->request.status = status;
 }
 

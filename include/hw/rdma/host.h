@@ -118,6 +118,11 @@ static inline int64_t rdma_recent_time(RdmaHost *host)
 /* The sentence gets "QP 0x..: " in front unless @qpn is RDMA_NO_QP. */
 void rdma_report(RdmaHost *host, RdmaReportKind kind, uint32_t qpn,
                  const char *format, ...) G_GNUC_PRINTF(4, 5);
+/* For wrappers: the sentence is @prefix, formatted, and then their reason. */
+void rdma_vreport(RdmaHost *host, RdmaReportKind kind, uint32_t qpn,
+                  const char *reason, va_list reason_arguments,
+                  const char *prefix, ...) G_GNUC_PRINTF(4, 0)
+    G_GNUC_PRINTF(6, 7);
 void rdma_report_rule(RdmaHost *host, RdmaRule rule, uint32_t qpn,
                       const char *format, ...) G_GNUC_PRINTF(4, 5);
 const char *rdma_report_kind_name(RdmaReportKind kind);
