@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 bnxt_driver = files('machine.c', 'bnxt-driver.c')
+bnxt_roce_driver = bnxt_driver + files('bnxt-roce-driver.c')
 mellanox_driver = files('machine.c', 'mellanox-driver.c')
 mlx4_driver = mellanox_driver + files('mlx4-driver.c', 'mlx4-queues.c')
 mlx5_driver = mellanox_driver + files('mlx5-driver.c')
@@ -14,6 +15,8 @@ rdma_qtests = {
   'bnxt-abuse-test': bnxt_driver,
   'bnxt-ethernet-test': bnxt_driver,
   'bnxt-firmware-test': bnxt_driver,
+  'bnxt-roce-abuse-test': bnxt_roce_driver,
+  'bnxt-roce-test': bnxt_roce_driver,
   'debug-test': mlx4_driver,
   'mlx4-abuse-test': mlx4_driver,
   'mlx4-cq-test': mlx4_driver,
