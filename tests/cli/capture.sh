@@ -127,3 +127,29 @@ test_capture_of_a_private_switch() {
     fields file frame frame.number >packets
     [[ ! -e control.fabric ]] || fail "the switch's socket is left"
 }
+
+# Each model sends on RC and UD, for each network type, with and without a VLAN.
+test_capture_of_address_handles() {
+    local opcode vlan kind
+    expect 0 run --nodes 2 --capture ah.pcapng --trace=command=CREATE_AH \
+        --device 0:bnxt-sim,strict=on,mac=02:00:00:00:00:a0 \
+        --device 1:bnxt-sim,strict=on,mac=02:00:00:00:00:a1,model=bcm57414 \
+        --share "$built/guest-files" -- bash scenarios/address-handles.sh
+    # The driver sets the cookie's top bit where it cannot sleep.
+    for kind in node0 node1; do
+        grep -qE "$kind command +CREATE_AH .*sequence=0x8[0-9a-f]{3} " err ||
+            fail "$kind made no handle in atomic context"
+    done
+    for kind in 'ip.ttl == 37 && ip.dsfield == 0x68' \
+        'ipv6.hlim == 37 && ipv6.tclass == 0x68 && ipv6.flow == 0xabcde' \
+        'infiniband.grh.hoplmt == 37 && infiniband.grh.tclass == 0x68 &&
+            infiniband.grh.flowlabel == 0xabcde'; do
+        fields ah.pcapng "${kind//$'\n'/} && infiniband.bth.opcode in {4, 100}" \
+            eth.src infiniband.bth.opcode vlan.id | sort -u >seen
+        for opcode in 4 100; do
+            for vlan in '' 5; do
+                printf "02:00:00:00:00:%s\t$opcode\t$vlan\n" a0 a1
+            done
+        done | sort | diff - seen || fail "packets are missing with $kind"
+    done
+}

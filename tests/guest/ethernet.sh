@@ -69,6 +69,21 @@ remove_networks() {
     ip address delete "fd00::$own/64" dev "$link"
 }
 
+# gid_index VERSION ADDRESS
+gid_index() {
+    local gid suffix
+    printf -v suffix '%04x' "$own"
+    for gid in "$port_folder"/gids/{?,1?}; do
+        # shellcheck disable=SC2053
+        if [[ $(<"$gid") == $2$suffix &&
+        $(<"$port_folder/gid_attrs/types/${gid##*/}") == *"RoCE $1" ]]; then
+            echo "${gid##*/}"
+            return
+        fi
+    done
+    return 1
+}
+
 # copy_over_tcp ADDRESS: the client sends a file that both nodes have.
 copy_over_tcp() {
     local file=/usr/bin/bash

@@ -9,11 +9,14 @@ trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 vendor_errors=()
 verbs_skips=()
 ucx_transports=(rc_verbs ud_verbs)
+verbs_options=()
+lacks=() # of uc and atomics
 declare -A pci_ids=() roce_versions=()
 firmware_error_log=()
 command_hang_log=()
 recovery_warnings=()
 terminate_warnings=()
+usual_warnings=() # when a test asks for what the adapter lacks
 # By the scenarios' name for a count: a regular expression for the names in
 # `ethtool -S` that add up to it, or '' if the driver has no such count.
 declare -A statistic_names=()
@@ -23,6 +26,23 @@ self_test_passes=('^Loopback Test[[:space:]]+0')
 self_test_needs_unloaded=()
 # shellcheck source=tests/guest/adapters/mlx4-sim.sh
 . "./adapters/$RDMASIM_ADAPTER.sh"
+
+# In a mixed pair, what the partner's adapter lacks cannot be tested either.
+read -ra adapters <<<"$RDMASIM_ADAPTERS"
+partner_adapter=${adapters[RDMASIM_NODE ^ 1]-}
+if [[ $partner_adapter && $partner_adapter != "${adapters[RDMASIM_NODE]}" ]]; then
+    eval "$(
+        RDMASIM_MODEL=${partner_adapter#*/}
+        # shellcheck disable=SC1090
+        . "./adapters/${partner_adapter%/*}.sh"
+        echo "verbs_skips+=(${verbs_skips[*]@Q}) lacks+=(${lacks[*]@Q})"
+    )"
+fi
+
+# pair_has FEATURE: says so if not.
+pair_has() {
+    [[ " ${lacks[*]} " != *" $1 "* ]] || ! echo "skipped: an adapter lacks $1"
+}
 
 server=node$((RDMASIM_NODE & ~1))
 port_folder=/sys/class/infiniband/$RDMASIM_DEVICE/ports/1
@@ -117,7 +137,7 @@ gid_option() {
 verbs_side() {
     local line name pattern
     rdmasim-verbs --device "$RDMASIM_DEVICE" --address "$own_address" \
-        "${vendor_errors[@]/#/--vendor-error=}" "$@" |
+        "${vendor_errors[@]/#/--vendor-error=}" "${verbs_options[@]}" "$@" |
         while read -r line; do
             echo "$line"
             [[ $line =~ ^ok.*\ -\ (.*)\ \#\ SKIP ]] || continue
@@ -131,6 +151,7 @@ verbs_side() {
 }
 
 verbs() {
+    provoked_warnings+=("${usual_warnings[@]}")
     if is_server; then
         verbs_side "$@"
     else

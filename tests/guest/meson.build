@@ -4,6 +4,7 @@
 executable(
   'rdmasim-verbs',
   files(
+    'verbs/address.c',
     'verbs/buffer.c',
     'verbs/data.c',
     'verbs/datagram.c',

@@ -51,11 +51,28 @@ static void set_mac(Cpio *cpio, const char *name, const Node *node,
     set(cpio, name, "%s", mac);
 }
 
+static const char *model_of(const Device *device)
+{
+    return device_property(device, "model") ?: device->adapter->models[0] ?: "";
+}
+
+static char *list_adapters(const Cluster *cluster)
+{
+    GString *variable = g_string_new("RDMASIM_ADAPTERS=");
+
+    for (guint i = 0; i < cluster->nodes->len; i++) {
+        const Node *node = cluster->nodes->pdata[i];
+
+        g_string_append_printf(variable, "%s%s/%s", i ? " " : "",
+                               node->adapter->adapter->name,
+                               model_of(node->adapter));
+    }
+    return g_string_free(variable, false);
+}
+
 void node_add_environment(const Node *node, GPtrArray *env)
 {
     const Device *device = node->adapter;
-    const char *model =
-        device_property(device, "model") ?: device->adapter->models[0];
 
     g_ptr_array_add(env, g_strdup("PATH=" SEARCH_PATH));
     g_ptr_array_add(env, g_strdup("HOME=/root"));
@@ -66,7 +83,8 @@ void node_add_environment(const Node *node, GPtrArray *env)
         env, g_strdup_printf("RDMASIM_NODES=%u", node->cluster->nodes->len));
     g_ptr_array_add(
         env, g_strconcat("RDMASIM_ADAPTER=", device->adapter->name, NULL));
-    g_ptr_array_add(env, g_strconcat("RDMASIM_MODEL=", model, NULL));
+    g_ptr_array_add(env, g_strconcat("RDMASIM_MODEL=", model_of(device), NULL));
+    g_ptr_array_add(env, list_adapters(node->cluster));
     g_ptr_array_add(
         env, g_strconcat("RDMASIM_LINK=", device_first_link(device), NULL));
 }

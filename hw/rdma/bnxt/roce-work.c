@@ -47,14 +47,12 @@ G_GNUC_PRINTF(5, 6)
 static void refuse(RdmaQp *qp, RdmaSendRequest *request, RdmaStatus status,
                    BnxtRequesterReason reason, const char *format, ...)
 {
-    g_autofree char *why = NULL;
     va_list arguments;
 
     va_start(arguments, format);
-    why = g_strdup_vprintf(format, arguments);
+    rdma_vreport(qp->engine->host, RDMA_REPORT_ERROR, qp->number, format,
+                 arguments, "send WQE %u ", (uint32_t)request->tag);
     va_end(arguments);
-    rdma_report(qp->engine->host, RDMA_REPORT_ERROR, qp->number,
-                "send WQE %u %s", (uint32_t)request->tag, why);
     request->status = status;
     request->tag |= (uint64_t)reason << BNXT_TAG_REASON_SHIFT;
 }

@@ -6,6 +6,19 @@ pci_ids=([bcm57508]=14e4:1750 [bcm57414]=14e4:16d7)
 roce_versions=([bcm57508]='v1 v2' [bcm57414]='v1 v2')
 has_raw_qps=false
 
+# The vendor error is the status in the CQE.
+vendor_errors=('10=0x7' '12=0xa' '13=0x9')
+lacks=(uc)
+verbs_skips=('*/uc/*' 'multicast/*' state/rc/draining)
+if [[ $RDMASIM_MODEL == bcm57414 ]]; then
+    lacks+=(atomics)
+    verbs_skips+=(order/rc/atomics 'error/atomic/*')
+fi
+verbs_options=(--max-inline=96
+    --quirk={no-state-events,no-cq-event,no-sqe,refusal-is-eio}
+    --quirk={queries-least-mtu,crashes-flushing-srq})
+usual_warnings=('QP type 0x[0-9a-f]+ not supported')
+
 statistic_names=(
     [rx_csum_good]='' [tso_packets]='' [rx_prio_0_packets]=''
     [rx_prio_3_packets]=rx_tagged_frames [tx_prio_3_packets]=tx_good_vlan_frames

@@ -2,7 +2,7 @@
 # Multicast through rdma_cm.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: hardware ib-transport
+# needs: multicast
 
 . ./lib.sh
 

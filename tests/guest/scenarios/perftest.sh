@@ -9,6 +9,7 @@
 . ./perftest.sh
 
 for program in ib_{send,write,read,atomic}_{bw,lat}; do
+    [[ $program != ib_atomic_* ]] || pair_has atomics || continue
     perftest "$program" 1 --iters=20
 done
 perftest ib_write_bw 1 --iters=20 --qp=4 --bidirectional

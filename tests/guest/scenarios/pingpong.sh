@@ -8,6 +8,7 @@
 
 mapfile -t gid < <(gid_option)
 for transport in rc uc ud srq; do
+    pair_has "$transport" || continue
     for events in '' --events; do
         tcp_pair "ibv_${transport}_pingpong" -d "$RDMASIM_DEVICE" "${gid[@]}" \
             --iters=20 --chk ${events:+"$events"}

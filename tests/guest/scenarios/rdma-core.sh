@@ -7,6 +7,7 @@
 
 . ./lib.sh
 
+provoked_warnings+=("${usual_warnings[@]}")
 expectations=()
 for name in common "$RDMASIM_LINK" \
     "$RDMASIM_ADAPTER"{,"-$RDMASIM_LINK","-$RDMASIM_MODEL"}; do

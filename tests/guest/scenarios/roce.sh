@@ -8,21 +8,6 @@
 . ./lib.sh
 . ./ethernet.sh
 
-# gid_index VERSION ADDRESS
-gid_index() {
-    local gid suffix
-    printf -v suffix '%04x' "$own"
-    for gid in "$port_folder"/gids/{?,1?}; do
-        # shellcheck disable=SC2053
-        if [[ $(<"$gid") == $2$suffix &&
-        $(<"$port_folder/gid_attrs/types/${gid##*/}") == *"RoCE $1" ]]; then
-            echo "${gid##*/}"
-            return
-        fi
-    done
-    return 1
-}
-
 pingpongs() {
     local index transport
     eventually gid_index "$@" >/dev/null

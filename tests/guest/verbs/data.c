@@ -4,6 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <sys/param.h>
+
 #include "work.h"
 
 enum Variant {
@@ -192,9 +194,13 @@ static void test_sizes(const Test *test)
                                         45, 64, 65, 129, INLINE_SIZE };
     Endpoint *endpoint = endpoint_new(test->transport);
     Transfer transfer = { .endpoint = endpoint, .opcode = test->opcode };
+    uint32_t most = INLINE_SIZE;
 
     if (test->variant == INLINE) {
-        endpoint->settings.inline_size = INLINE_SIZE;
+        most = options.max_inline;
+        peer_swap(&most, sizeof(most));
+        most = MIN(MIN(most, options.max_inline), INLINE_SIZE);
+        endpoint->settings.inline_size = (int)most;
         transfer.flags = IBV_SEND_INLINE;
     } else if (test->variant == SHARED_QUEUE) {
         endpoint->settings.srq = srq_new();
@@ -204,7 +210,7 @@ static void test_sizes(const Test *test)
     }
     endpoint_connect(endpoint);
     for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
-        move(&transfer, lengths[i]);
+        move(&transfer, MIN(lengths[i], most));
     }
     if (test->variant != INLINE) {
         move_around_mtu(&transfer);

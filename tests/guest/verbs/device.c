@@ -105,7 +105,9 @@ void device_open(void)
     CHECK_CALL(ibv_query_device(device.context, &device.attr));
     device.port = device_query_port();
     CHECK_EQUAL(device.port.state, IBV_PORT_ACTIVE);
-    if (device_is_ethernet() && !options.use_cm) {
+    if (options.gid_index >= 0) {
+        device.gid_index = options.gid_index;
+    } else if (device_is_ethernet() && !options.use_cm) {
         device.gid_index = find_roce_gid();
     }
     CHECK_CALL(ibv_query_gid(device.context, options.port, device.gid_index,

@@ -33,6 +33,7 @@ Endpoint *endpoint_new(enum ibv_qp_type transport)
         .rnr_timer = RNR_TIMER_640_US,
         .qkey = RDMA_UDP_QKEY,
         .global_route = device_is_ethernet(),
+        .hop_limit = HOP_LIMIT,
         .send_cq_size = 2 * QUEUE_DEPTH,
     };
     return endpoint;
@@ -114,6 +115,22 @@ void endpoint_to_init(Endpoint *endpoint)
     meet_peer(endpoint);
 }
 
+struct ibv_ah_attr endpoint_path(const Endpoint *endpoint)
+{
+    const Settings *settings = &endpoint->settings;
+
+    return (struct ibv_ah_attr){
+        .dlid = endpoint->peer.lid,
+        .port_num = options.port,
+        .is_global = settings->global_route,
+        .grh = { .dgid = endpoint->peer.gid,
+                 .sgid_index = device.gid_index,
+                 .hop_limit = settings->hop_limit,
+                 .traffic_class = settings->traffic_class,
+                 .flow_label = settings->flow_label },
+    };
+}
+
 void endpoint_to_rtr(Endpoint *endpoint)
 {
     const Identity *peer = &endpoint->peer;
@@ -125,12 +142,7 @@ void endpoint_to_rtr(Endpoint *endpoint)
         .rq_psn = peer->psn,
         .max_dest_rd_atomic = peer->max_reads,
         .min_rnr_timer = endpoint->settings.rnr_timer,
-        .ah_attr = { .dlid = peer->lid,
-                     .port_num = options.port,
-                     .is_global = endpoint->settings.global_route,
-                     .grh = { .dgid = peer->gid,
-                              .sgid_index = device.gid_index,
-                              .hop_limit = HOP_LIMIT } },
+        .ah_attr = endpoint_path(endpoint),
     };
 
     if (endpoint->transport == IBV_QPT_UD) {

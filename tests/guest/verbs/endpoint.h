@@ -27,6 +27,9 @@ typedef struct Settings {
     uint16_t pkey_index;
     uint32_t qkey;
     bool global_route;
+    uint8_t hop_limit;
+    uint8_t traffic_class;
+    uint32_t flow_label;
     int inline_size;
     int send_cq_size;
     struct ibv_srq *srq;
@@ -72,6 +75,9 @@ void endpoint_find_peer(Endpoint *endpoint);
 int endpoint_handshake(Endpoint *endpoint);
 /* Undoes these, and endpoint_new(). */
 void endpoint_free(Endpoint *endpoint);
+
+/* The way to the peer, once endpoint_to_init() has met it. */
+struct ibv_ah_attr endpoint_path(const Endpoint *endpoint);
 
 void endpoint_set_state(Endpoint *endpoint, enum ibv_qp_state state);
 struct ibv_qp_attr endpoint_query(Endpoint *endpoint);

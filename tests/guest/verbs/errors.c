@@ -263,6 +263,7 @@ static void test_cq_overrun(const Test *test)
     Endpoint *endpoint = endpoint_new(test->transport);
     Work work = { .opcode = IBV_WR_RDMA_WRITE, .buffer = buffer_new(SMALL, 1) };
     struct ibv_wc completions[QUEUE_DEPTH];
+    int count;
 
     endpoint->settings.send_cq_size = TINY_CQ;
     endpoint_connect(endpoint);
@@ -274,12 +275,19 @@ static void test_cq_overrun(const Test *test)
     for (int i = 0; i < QUEUE_DEPTH; i++) {
         post(endpoint, work);
     }
-    expect_event(IBV_EVENT_CQ_ERR, endpoint->send_cq);
+    if (!options.quirks[NO_CQ_EVENT]) {
+        expect_event(IBV_EVENT_CQ_ERR, endpoint->send_cq);
+    }
     expect_event(IBV_EVENT_QP_FATAL, endpoint->qp);
     CHECK_EQUAL(endpoint_query(endpoint).qp_state, IBV_QPS_ERR);
     /* What did not fit is lost. A ring may have one entry to spare. */
-    CHECK(ibv_poll_cq(endpoint->send_cq, QUEUE_DEPTH, completions) <=
-          endpoint->send_cq->cqe + 1);
+    count = ibv_poll_cq(endpoint->send_cq, QUEUE_DEPTH, completions);
+    /* A provider that knows of no CQ error makes up flushes for the rest. */
+    while (options.quirks[NO_CQ_EVENT] && count > 0 &&
+           completions[count - 1].status == IBV_WC_WR_FLUSH_ERR) {
+        count--;
+    }
+    CHECK(count <= endpoint->send_cq->cqe + 1);
     expect_no_completion(endpoint->send_cq);
 }
 

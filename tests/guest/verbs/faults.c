@@ -15,16 +15,6 @@ enum {
     MOST_REGIONS = 4096,
 };
 
-/* @number follows @fault unless it is 0. */
-static void inject(const char *fault, uint32_t number)
-{
-    char command[128];
-
-    snprintf(command, sizeof(command), "rdmasim-inject %s%.0u >/dev/null",
-             fault, number);
-    CHECK_EQUAL(system(command), 0);
-}
-
 static enum ibv_wr_opcode lossy_opcode(int index)
 {
     static const enum ibv_wr_opcode opcodes[] = { IBV_WR_SEND,
@@ -120,7 +110,7 @@ static void test_limit(const Test *test)
     while ((regions[count] = ibv_reg_mr(device.pd, memory, SMALL, 0))) {
         CHECK(++count <= MOST_REGIONS);
     }
-    CHECK_EQUAL(errno, ENOMEM);
+    CHECK_EQUAL(errno, options.quirks[REFUSAL_IS_EIO] ? EIO : ENOMEM);
     CHECK(count > 0);
     CHECK_CALL(ibv_dereg_mr(regions[0]));
     CHECK(ibv_reg_mr(device.pd, memory, SMALL, 0));

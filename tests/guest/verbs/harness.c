@@ -81,6 +81,15 @@ const char *missing_feature(void)
     return skip_reason;
 }
 
+void inject(const char *fault, uint32_t number)
+{
+    char command[128];
+
+    snprintf(command, sizeof(command), "rdmasim-inject %s%.0u >/dev/null",
+             fault, number);
+    CHECK_EQUAL(system(command), 0);
+}
+
 double now_seconds(void)
 {
     struct timespec now;

@@ -30,6 +30,17 @@ enum {
     PATIENCE_SECONDS = 30,
 };
 
+/* Where an adapter or its driver departs from what most do. */
+typedef enum Quirk {
+    NO_STATE_EVENTS,      /* for a first packet, and for a drained queue */
+    NO_CQ_EVENT,          /* an overrun shows only on the QPs */
+    NO_SQE,               /* a failed datagram stops the whole QP */
+    REFUSAL_IS_EIO,       /* also when resources run out */
+    QUERIES_LEAST_MTU,    /* whatever the QP's is */
+    CRASHES_FLUSHING_SRQ, /* polling the CQ of a failed QP that has an SRQ */
+    QUIRK_COUNT,
+} Quirk;
+
 typedef struct Options {
     const char *device;
     uint8_t port;
@@ -37,6 +48,9 @@ typedef struct Options {
     const char *tcp_port;
     const char *address; /* this side's IPv4 address on the adapter */
     bool use_cm;
+    int gid_index; /* -1 to find it by the address */
+    uint32_t max_inline;
+    bool quirks[QUIRK_COUNT];
     uint32_t vendor_errors[IBV_WC_GENERAL_ERR + 1]; /* 0: not checked */
 } Options;
 
@@ -55,6 +69,7 @@ typedef struct Test {
 extern const Test data_tests[];
 extern const Test order_tests[];
 extern const Test datagram_tests[];
+extern const Test address_tests[];
 extern const Test state_tests[];
 extern const Test error_tests[];
 extern const Test raw_tests[];
@@ -87,6 +102,9 @@ void set_context(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void require(bool present, const char *feature);
 const char *missing_feature(void);
 void harness_init(void);
+
+/* Runs rdmasim-inject. @number follows @fault unless it is 0. */
+void inject(const char *fault, uint32_t number);
 
 double now_seconds(void);
 /* Gives something that must not happen the time to happen. */

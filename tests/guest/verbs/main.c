@@ -23,15 +23,29 @@ static const char usage[] =
     "                       and --cm\n"
     "  --cm                 connect through rdma_cm, as on iWARP always\n"
     "  --vendor-error S=V   completions with status S must carry V\n"
+    "  --gid-index N        use this GID instead of that of the address\n"
+    "  --max-inline N       the most bytes that a request can hold\n"
+    "  --quirk NAME         expect this departure from the usual; repeatable\n"
     "  --list               only print the names of the tests\n";
 
 static const Test *const test_lists[] = {
     data_tests,  order_tests, datagram_tests, state_tests,     error_tests,
     speed_tests, key_tests,   queue_tests,    migration_tests, ipoib_tests,
-    raw_tests,   fault_tests, iwarp_tests,
+    raw_tests,   fault_tests, iwarp_tests,    address_tests,
 };
 
-Options options = { .port = 1, .tcp_port = "18600" };
+Options options = {
+    .port = 1, .tcp_port = "18600", .gid_index = -1, .max_inline = UINT32_MAX
+};
+
+static const char *const quirk_names[QUIRK_COUNT] = {
+    [NO_STATE_EVENTS] = "no-state-events",
+    [NO_CQ_EVENT] = "no-cq-event",
+    [NO_SQE] = "no-sqe",
+    [REFUSAL_IS_EIO] = "refusal-is-eio",
+    [QUERIES_LEAST_MTU] = "queries-least-mtu",
+    [CRASHES_FLUSHING_SRQ] = "crashes-flushing-srq",
+};
 
 static bool list_only;
 
@@ -61,6 +75,17 @@ static void parse_vendor_error(const char *text)
         parse_number(strchr(text, '=') + 1, '\0', UINT32_MAX);
 }
 
+static void parse_quirk(const char *name)
+{
+    for (Quirk quirk = 0; quirk < QUIRK_COUNT; quirk++) {
+        if (strcmp(name, quirk_names[quirk]) == 0) {
+            options.quirks[quirk] = true;
+            return;
+        }
+    }
+    refuse("unknown quirk ", name);
+}
+
 static void parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
@@ -71,6 +96,9 @@ static void parse_options(int argc, char **argv)
         { "address", required_argument, NULL, 'a' },
         { "cm", no_argument, NULL, 'm' },
         { "vendor-error", required_argument, NULL, 'v' },
+        { "gid-index", required_argument, NULL, 'g' },
+        { "max-inline", required_argument, NULL, 'i' },
+        { "quirk", required_argument, NULL, 'q' },
         { "list", no_argument, NULL, 'l' },
         { "help", no_argument, NULL, 'h' },
         { 0 },
@@ -100,6 +128,15 @@ static void parse_options(int argc, char **argv)
             break;
         case 'v':
             parse_vendor_error(optarg);
+            break;
+        case 'g':
+            options.gid_index = (int)parse_number(optarg, '\0', UINT8_MAX);
+            break;
+        case 'i':
+            options.max_inline = parse_number(optarg, '\0', UINT32_MAX);
+            break;
+        case 'q':
+            parse_quirk(optarg);
             break;
         case 'l':
             list_only = true;

@@ -125,7 +125,7 @@ static void test_xrc(const Test *test)
 /* Entries that wait in a CQ survive its growing and its shrinking. */
 static void test_resize(const Test *test)
 {
-    static const int sizes[] = { 1000, PENDING + 1, PENDING + 1, 300, 40 };
+    static const int sizes[] = { 1000, PENDING + 2, PENDING + 1, 300, 40 };
     Endpoint *endpoint = endpoint_open(test->transport);
     Buffer *rooms[PENDING];
 

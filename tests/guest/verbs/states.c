@@ -14,6 +14,16 @@ enum {
 #define CHECK_STATE(endpoint, state)                                           \
     CHECK_EQUAL(endpoint_query(endpoint).qp_state, state)
 
+static void expect_state_event(enum ibv_event_type type,
+                               const Endpoint *endpoint)
+{
+    if (options.quirks[NO_STATE_EVENTS]) {
+        expect_no_event();
+    } else {
+        expect_event(type, endpoint->qp);
+    }
+}
+
 /* The second lap shows that Reset leaves nothing behind. */
 static void test_walk(const Test *test)
 {
@@ -51,7 +61,9 @@ static void test_query(const Test *test)
     endpoint_connect(endpoint);
     attr = endpoint_query(endpoint);
     CHECK_EQUAL(attr.port_num, options.port);
-    CHECK_EQUAL(attr.path_mtu, endpoint->peer.mtu);
+    CHECK_EQUAL(attr.path_mtu, options.quirks[QUERIES_LEAST_MTU]
+                                   ? IBV_MTU_256
+                                   : endpoint->peer.mtu);
     CHECK_EQUAL(attr.dest_qp_num, endpoint->peer.qpn);
     CHECK_EQUAL(attr.rq_psn, endpoint->peer.psn);
     CHECK_EQUAL(attr.ah_attr.dlid, endpoint->peer.lid);
@@ -81,7 +93,7 @@ static void test_late_responder(const Test *test)
         expect_no_completion(endpoint->receive_cq);
         endpoint_to_rtr(endpoint);
         expect_received(endpoint, buffer, 1, SMALL);
-        expect_event(IBV_EVENT_COMM_EST, endpoint->qp);
+        expect_state_event(IBV_EVENT_COMM_EST, endpoint);
     }
 }
 
@@ -113,7 +125,7 @@ static void test_drained(const Test *test)
     endpoint = endpoint_open(test->transport);
     if (is_requester()) {
         start_draining(endpoint);
-        expect_event(IBV_EVENT_SQ_DRAINED, endpoint->qp);
+        expect_state_event(IBV_EVENT_SQ_DRAINED, endpoint);
         CHECK_STATE(endpoint, IBV_QPS_SQD);
         held = post_message(endpoint, 1);
     }
@@ -138,6 +150,7 @@ static void test_draining(const Test *test)
     Endpoint *endpoint;
 
     require_draining(test);
+    require(!options.quirks[NO_STATE_EVENTS], "news of a draining queue");
     endpoint = endpoint_open(test->transport);
     if (is_requester()) {
         Buffer *message = post_message(endpoint, 1);
@@ -160,6 +173,7 @@ static void test_draining(const Test *test)
 static void test_send_queue_error(const Test *test)
 {
     Endpoint *endpoint = endpoint_open(test->transport);
+    bool stops = options.quirks[NO_SQE];
 
     if (is_requester()) {
         Buffer *bad = buffer_new(SMALL, 1);
@@ -170,7 +184,13 @@ static void test_send_queue_error(const Test *test)
         next = post_message(endpoint, 1);
         expect_completion(endpoint->send_cq, bad, IBV_WC_LOC_PROT_ERR);
         expect_completion(endpoint->send_cq, next, IBV_WC_WR_FLUSH_ERR);
-        CHECK_STATE(endpoint, IBV_QPS_SQE);
+        CHECK_STATE(endpoint, stops ? IBV_QPS_ERR : IBV_QPS_SQE);
+        peer_swap(&(bool){ stops }, sizeof(stops));
+    } else {
+        peer_swap(&stops, sizeof(stops));
+    }
+    if (stops) {
+        return;
     }
     pass_message(endpoint, !is_requester(), 2);
     if (is_requester()) {
@@ -228,7 +248,9 @@ static void test_last_wqe(const Test *test)
 
     endpoint_set_state(failing, IBV_QPS_ERR);
     expect_event(IBV_EVENT_QP_LAST_WQE_REACHED, failing->qp);
-    expect_no_completion(failing->receive_cq);
+    if (!options.quirks[CRASHES_FLUSHING_SRQ]) {
+        expect_no_completion(failing->receive_cq);
+    }
     peer_barrier();
     expect_sent(other, post_message(other, 1));
     expect_received(other, room, 1, SMALL);
