@@ -8,6 +8,8 @@
 . ./lib.sh
 
 provoked_warnings+=("${usual_warnings[@]}")
+# test_resize_cq shrinks a CQ below its contents on purpose.
+provoked_warnings+=('MODIFY_CQ.*too many outstanding CQEs')
 expectations=()
 for name in common "$RDMASIM_LINK" \
     "$RDMASIM_ADAPTER"{,"-$RDMASIM_LINK","-$RDMASIM_MODEL"}; do

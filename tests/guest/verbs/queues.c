@@ -6,6 +6,7 @@
  */
 
 #include <fcntl.h>
+#include <sys/param.h>
 
 #include "work.h"
 
@@ -148,13 +149,23 @@ static void test_resize(const Test *test)
     expect_no_completion(endpoint->receive_cq);
 }
 
+static uint16_t moderation_period(void)
+{
+    struct ibv_device_attr_ex attr;
+
+    CHECK_CALL(ibv_query_device_ex(device.context, NULL, &attr));
+    require(attr.cq_mod_caps.max_cq_period, "CQ moderation");
+    return MIN(attr.cq_mod_caps.max_cq_period, MODERATION_MICROSECONDS);
+}
+
 /* A lone completion is announced, but not before the period has passed. */
 static void test_moderation(const Test *test)
 {
+    uint16_t microseconds = moderation_period();
     Endpoint *endpoint = endpoint_open(test->transport);
     struct ibv_modify_cq_attr attr = {
         .attr_mask = IBV_CQ_ATTR_MODERATE,
-        .moderate = { PENDING, MODERATION_MICROSECONDS },
+        .moderate = { PENDING, microseconds },
     };
     Buffer *room = post_room(endpoint);
     double start;
@@ -166,7 +177,7 @@ static void test_moderation(const Test *test)
     peer_barrier();
     expect_sent(endpoint, post_message(endpoint, 1));
     CHECK(becomes_readable(endpoint->channel->fd, PATIENCE_SECONDS));
-    CHECK(now_seconds() - start > MODERATION_MICROSECONDS / 2e6);
+    CHECK(now_seconds() - start > microseconds / 2e6);
     expect_received(endpoint, room, 1, SMALL);
 }
 
