@@ -27,6 +27,45 @@ test_nes_scenarios() {
     has out '3 passed'
 }
 
+# check_iwarp_capture FILE: each FPDU has a good CRC, and each kind is there.
+check_iwarp_capture() {
+    local opcode good
+    fields "$1" iwarp_rdma iwarp_rdma.opcode | sort -u >opcodes
+    for opcode in 0x0{0,1,2,3}; do
+        has opcodes "$opcode"
+    done
+    fields "$1" 'iwarp_mpa.req || iwarp_mpa.rep' iwarp_mpa.crc_flag >flags
+    [[ $(sort -u flags) =~ ^(1|True)$ ]] || fail "CRCs were not agreed on"
+    tshark -n -r "$1" -O iwarp_mpa >decoded 2>tshark.err
+    lacks decoded 'Bad CRC32'
+    good=$(grep -c 'Good CRC32' decoded)
+    ((good > 100)) || fail "only $good FPDUs were decoded"
+}
+
+test_nes_capture_is_decoded_by_tshark() {
+    need_nes_guest
+    expect 0 run --nodes 2 --device nes-sim "${guest[@]}" --capture a.pcapng \
+        --share "$built/guest-files" -- bash -c '. ./lib.sh; . ./iwarp.sh
+            verbs data/rc/{send,write,read} iwarp/{abort,terminate/key}'
+    check_iwarp_capture a.pcapng
+    has opcodes 0x07
+    fields a.pcapng 'tcp.flags.reset == 1' tcp.flags >resets
+    has resets 0x0014
+}
+
+# Debian's kernels lack siw.
+test_nes_with_soft_iwarp() {
+    need_nes_guest
+    [[ ${RDMASIM_SIW_KERNEL-} ]] ||
+        skip "RDMASIM_SIW_KERNEL names no kernel with siw"
+    expect 0 run --nodes 2 --device 0:rxe --kernel "0:$RDMASIM_SIW_KERNEL" \
+        --device 1:nes-sim,strict=on --kernel "1:$RDMASIM_NES_KERNEL" \
+        --image "1:$RDMASIM_NES_IMAGE" --capture a.pcapng \
+        --share "$built/guest-files" -- bash soft-iwarp-peer.sh
+    has out '[node1] 1..8'
+    check_iwarp_capture a.pcapng
+}
+
 test_nes_trace_and_inspect() {
     need_nes_guest
     start_idle_run --device nes-sim "${guest[@]}" --trace=command

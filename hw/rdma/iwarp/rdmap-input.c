@@ -23,13 +23,13 @@ G_GNUC_PRINTF(3, 4)
 static IwarpEventKind invalid(const Fpdu *fpdu, IwarpEventKind error,
                               const char *format, ...)
 {
-    g_autofree char *why = NULL;
+    const RdmaQp *qp = fpdu->iw->qp;
     va_list arguments;
 
     va_start(arguments, format);
-    why = g_strdup_vprintf(format, arguments);
+    rdma_vreport(qp->engine->host, RDMA_REPORT_ERROR, qp->number, format,
+                 arguments, "an FPDU is invalid: ");
     va_end(arguments);
-    iwarp_report(fpdu->iw, RDMA_REPORT_ERROR, "an FPDU is invalid: %s", why);
     return error;
 }
 

@@ -8,6 +8,7 @@
 enum {
     CONNECTIONS = 200,
     REJECTS = 5,
+    RESET_SECONDS = 5,
 };
 
 enum Violation {
@@ -102,9 +103,14 @@ static void test_abort(const Test *test)
     if (is_requester()) {
         endpoint_set_state(endpoint, IBV_QPS_ERR);
     } else {
+        /* A RST is sent once. If it is lost, only traffic brings another. */
+        if (!becomes_readable(endpoint->id->channel->fd, RESET_SECONDS)) {
+            post_message(endpoint, 1);
+        }
         expect_disconnected(endpoint);
     }
     expect_flushed(endpoint, room);
+    endpoint_free(endpoint);
 }
 
 /* Only the Terminate tells the requester that something was wrong. */
