@@ -171,3 +171,17 @@ void buffer_check_untouched(const Buffer *buffer)
 {
     buffer_check_part(buffer, 0, 0, 0);
 }
+
+uint32_t add_words(uint32_t sum, const void *data, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        sum += ((const uint8_t *)data)[i] << (i % 2 ? 0 : 8);
+    }
+    return sum;
+}
+
+uint16_t checksum_of(uint32_t sum)
+{
+    sum = (sum >> 16) + (sum & UINT16_MAX);
+    return htons(~(sum + (sum >> 16)));
+}

@@ -52,4 +52,8 @@ void buffer_check_part(const Buffer *buffer, uint32_t seed, uint32_t header,
 void buffer_check(const Buffer *buffer, uint32_t seed);
 void buffer_check_untouched(const Buffer *buffer);
 
+/* The Internet checksum: a sum of words, then its value in network order. */
+uint32_t add_words(uint32_t sum, const void *data, size_t size);
+uint16_t checksum_of(uint32_t sum);
+
 #endif

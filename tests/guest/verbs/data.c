@@ -5,6 +5,7 @@
  */
 
 #include <sys/param.h>
+#include <netinet/ip.h>
 
 #include "work.h"
 
@@ -246,6 +247,52 @@ static void test_large(const Test *test)
 #define WRITE_IMM IBV_WR_RDMA_WRITE_WITH_IMM
 #define READ      IBV_WR_RDMA_READ
 
+/* Older libraries cannot tell. */
+static bool uses_roce_v2(void)
+{
+    char path[2 * IBV_SYSFS_PATH_MAX];
+    char type[16] = "";
+    FILE *file;
+
+    snprintf(path, sizeof(path), "%s/ports/%d/gid_attrs/types/%d",
+             device.context->device->ibdev_path, options.port,
+             device.gid_index);
+    file = fopen(path, "r");
+    CHECK(file && fgets(type, sizeof(type), file));
+    fclose(file);
+    return strcmp(type, "RoCE v2\n") == 0;
+}
+
+/* The 40 bytes before a datagram are a GRH, or end in an IPv4 header. */
+static void test_network_header(const Test *test)
+{
+    Endpoint *endpoint = endpoint_new(test->transport);
+    const union ibv_gid *sender = &endpoint->peer.gid;
+    Buffer *room;
+    struct ibv_grh grh;
+    struct iphdr ip;
+    size_t last_word = sizeof(*sender) - sizeof(ip.saddr);
+
+    endpoint->settings.global_route = true;
+    endpoint_connect(endpoint);
+    room = post_room(endpoint);
+    peer_barrier();
+    expect_sent(endpoint, post_message(endpoint, 1));
+    expect_received(endpoint, room, 1, SMALL);
+    memcpy(&grh, buffer_start(room), sizeof(grh));
+    if (!device_is_ethernet() || !uses_roce_v2()) {
+        CHECK(memcmp(&grh.sgid, sender, sizeof(*sender)) == 0);
+        CHECK(memcmp(&grh.dgid, &device.gid, sizeof(*sender)) == 0);
+        return;
+    }
+    memcpy(&ip, (uint8_t *)&grh + sizeof(grh) - sizeof(ip), sizeof(ip));
+    CHECK_EQUAL(ip.version, IPVERSION);
+    CHECK_EQUAL(ip.protocol, IPPROTO_UDP);
+    CHECK(memcmp(&ip.saddr, sender->raw + last_word, sizeof(ip.saddr)) == 0);
+    CHECK_EQUAL(ip.daddr, device_ip_address().sin_addr.s_addr);
+    CHECK_EQUAL(checksum_of(add_words(0, &ip, sizeof(ip))), 0);
+}
+
 const Test data_tests[] = {
     { "data/rc/send", test_sizes, IBV_QPT_RC, SEND, PLAIN },
     { "data/rc/write", test_sizes, IBV_QPT_RC, WRITE, PLAIN },
@@ -273,5 +320,6 @@ const Test data_tests[] = {
     { "data/ud/send-inline", test_sizes, IBV_QPT_UD, SEND, INLINE },
     { "data/ud/send-srq", test_sizes, IBV_QPT_UD, SEND, SHARED_QUEUE },
     { "data/ud/send-grh", test_sizes, IBV_QPT_UD, SEND, GLOBAL_ROUTE },
+    { "data/ud/network-header", test_network_header, .transport = IBV_QPT_UD },
     { 0 },
 };

@@ -9,7 +9,7 @@
 #include <netinet/ip.h>
 #include <netinet/udp.h>
 
-#include "device.h"
+#include "buffer.h"
 
 enum {
     DEPTH = 8,
@@ -76,20 +76,6 @@ static Raw *raw_new(void)
         CHECK_CALL(ibv_post_recv(raw->qp, &wr, &bad));
     }
     return raw;
-}
-
-static uint32_t add_words(uint32_t sum, const void *data, size_t size)
-{
-    for (size_t i = 0; i < size; i++) {
-        sum += ((const uint8_t *)data)[i] << (i % 2 ? 0 : 8);
-    }
-    return sum;
-}
-
-static uint16_t checksum_of(uint32_t sum)
-{
-    sum = (sum >> 16) + (sum & UINT16_MAX);
-    return htons(~(sum + (sum >> 16)));
 }
 
 static Frame frame_for(uint16_t port, bool with_checksums)
