@@ -333,6 +333,14 @@ const uint8_t *mlx5_expect_event(Driver *driver, Ring *eq, unsigned type)
     return eq->entry;
 }
 
+void mlx5_generate_event(Driver *driver, const Ring *eq)
+{
+    uint8_t input[mlx5_generated_size] = {};
+
+    rdma_set(input + mlx5_generated.eqe.offset, mlx5_eqe.type, DRIVER_EVENT);
+    ACCEPTED(driver, GEN_EQE, .number = eq->number, MAILBOX(input));
+}
+
 void mlx5_ring_eq(Driver *driver, const Ring *eq, bool arm)
 {
     uint8_t doorbell[mlx5_eq_doorbell_size] = {};

@@ -14,6 +14,7 @@
 #define DRIVER_MAX_MESSAGE 0x2000
 /* A block of a chain and its link, at a distance that keeps both aligned. */
 #define DRIVER_BLOCK_STRIDE (2 * MLX5_BLOCK_DATA)
+#define DRIVER_EVENT        0x3e /* a type that the device never raises itself */
 #define DRIVER_TOKEN        0x5a
 
 /* A CQ or an EQ. */
@@ -112,6 +113,7 @@ bool mlx5_poll(Driver *driver, Ring *ring);
 /* Each waits for the next entry, and checks its kind. */
 const uint8_t *mlx5_expect_cqe(Driver *driver, Ring *cq, Mlx5CqeOpcode opcode);
 const uint8_t *mlx5_expect_event(Driver *driver, Ring *eq, unsigned type);
+void mlx5_generate_event(Driver *driver, const Ring *eq);
 void mlx5_ring_eq(Driver *driver, const Ring *eq, bool arm);
 void mlx5_ring_cq(Driver *driver, const Ring *cq, bool solicited_only,
                   unsigned sequence);
