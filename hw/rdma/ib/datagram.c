@@ -260,6 +260,44 @@ void ib_receive_trap(void *opaque, IbPort *port, const uint8_t *mad)
     }
 }
 
+/* One that finds no room is lost, and comes again like any other. */
+static void send_trap(void *opaque, IbPort *port, const uint8_t *mad)
+{
+    IbTransport *transport = opaque;
+    IbEndport *endport = &transport->ports[port->number - 1];
+    bool local = ib_owns_lid(port, port->sm_lid);
+    RdmaLink *link = local ? endport->loopback : port->link;
+    IbHeaders headers = {
+        .vl = IB_VL_MANAGEMENT,
+        .dlid = port->sm_lid,
+        .slid = port->lid,
+        .service = IB_SERVICE_UD,
+        .operation = IB_SEND_ONLY,
+        .pkey = IB_PKEY_DEFAULT,
+        .payload_size = IB_MAD_SIZE,
+    };
+    IbDraft draft;
+    uint8_t *packet;
+
+    if (rdma_get(mad, ib_mad.class) != IB_CLASS_SUBNET) {
+        ib_receive_trap(opaque, port, mad);
+        return;
+    }
+    ib_draft_make(&draft, &headers);
+    packet = link->ops->reserve(link, RDMA_TO_SWITCH, draft.packet_size);
+    if (packet) {
+        memcpy(ib_draft_write(&draft, &headers, packet), mad, IB_MAD_SIZE);
+        link->ops->commit(link);
+        port->link->ops->flush(port->link);
+    }
+}
+
+void ib_transport_send_traps(IbTransport *transport)
+{
+    ib_node_set_trap_handler(transport->ports[0].port->node, send_trap,
+                             transport);
+}
+
 void ib_raw_receive(IbEndport *endport, const uint8_t *data, size_t size)
 {
     RdmaQp *qp = *ib_special_qp(endport, RDMA_QP_RAW_ETHERTYPE);

@@ -110,6 +110,8 @@ static bool mlx5_realize(RdmaAdapter *adapter, Error **errp)
     mlx5->firmware = g_new0(Mlx5Firmware, 1);
     mlx5->firmware->pages =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    /* mlx5_ib discards the traps that it is given. */
+    ib_transport_send_traps(adapter->transport);
     mlx5_add_gateway(mlx5);
     mlx5_init_tables(mlx5);
     mlx5_gather_capabilities(mlx5);

@@ -98,6 +98,7 @@ static void mad_ifc(RdmaAdapter *adapter, RdmaCall *call)
         .check_mkey = !(mlx5_op_mod(call) & MELLANOX_MAD_IGNORE_MKEY),
         .check_bkey = !(mlx5_op_mod(call) & MELLANOX_MAD_IGNORE_BKEY),
         .slid = rdma_get(call->input, mlx5_mad.remote_lid),
+        .identified = true,
     };
 
     if (port) {

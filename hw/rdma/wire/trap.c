@@ -1,5 +1,5 @@
 /*
- * Traps. An adapter hands them to its driver, which sends them on.
+ * Traps. An adapter sends them, or hands them to its driver to send on.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

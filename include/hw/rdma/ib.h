@@ -26,6 +26,8 @@ typedef struct IbTransport IbTransport;
  */
 IbTransport *ib_transport_new(RdmaEngine *engine, IbNode *node);
 void ib_transport_free(IbTransport *transport);
+/* Subnet traps then go to the subnet manager, not by way of the driver. */
+void ib_transport_send_traps(IbTransport *transport);
 
 /* What RoCE needs to know of an Ethernet port; its owner keeps it current. */
 typedef struct RocePort {
