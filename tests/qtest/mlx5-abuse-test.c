@@ -109,10 +109,10 @@ static uint32_t plausible_word(GRand *random)
 static void test_every_opcode(const void *properties)
 {
     static const unsigned families[][2] = {
-        { MLX5_OP_CREATE_MKEY, 4 }, { MLX5_OP_CREATE_EQ, 4 },
-        { MLX5_OP_CREATE_CQ, 4 },   { MLX5_OP_CREATE_QP, 0x10 },
-        { MLX5_OP_CREATE_SRQ, 9 },  { MLX5_OP_QUERY_VPORT_STATE, 0x24 },
-        { MLX5_OP_ALLOC_PD, 0x2c }, { MLX5_OP_CREATE_TIR, 0x3d },
+        { MLX5_OP_CREATE_MKEY, 4 },    { MLX5_OP_CREATE_EQ, 4 },
+        { MLX5_OP_CREATE_CQ, 4 },      { MLX5_OP_CREATE_QP, 0x10 },
+        { MLX5_OP_CREATE_XRC_SRQ, 4 }, { MLX5_OP_QUERY_VPORT_STATE, 0x24 },
+        { MLX5_OP_ALLOC_PD, 0x2c },    { MLX5_OP_CREATE_TIR, 0x3d },
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(Driver) driver = mlx5_new(properties);

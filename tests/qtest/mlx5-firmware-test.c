@@ -5,6 +5,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/mad.h"
+#include "hw/rdma/mlx5/contexts.h"
 #include "mlx5-driver.h"
 #include "qemu/bswap.h"
 
@@ -64,6 +65,8 @@ static void test_capabilities(void)
     ACCEPTED(driver, ENABLE_HCA);
     ACCEPTED(driver, QUERY_HCA_CAP, .op_mod = CURRENT);
     ASSERT_FIELD(driver->reply, GENERAL(log_max_qp), 18);
+    DENIED(BAD_SYS_STATE, driver, INIT_HCA);
+    machine_expect(&driver->machine, "SET_ISSI has not chosen");
 }
 
 /* Returns the last command's syndrome, which its reason must give. */
@@ -81,6 +84,7 @@ static uint32_t expect_reason(Driver *driver, const char *reason)
 static void test_refusals(void)
 {
     g_autoptr(Driver) driver = mlx5_new("");
+    uint8_t key[mlx5_mkey_size] = {};
     uint32_t missing;
 
     DENIED(BAD_RESOURCE, driver, DEALLOC_PD, .number = 0x77);
@@ -102,6 +106,11 @@ static void test_refusals(void)
            .input_size = mlx5_roce_address_size);
     expect_reason(driver, "the port has no RoCE");
 
+    rdma_set(key, mlx5_mkey.pd, driver->pd);
+    rdma_set(key, mlx5_mkey.qpn, MLX5_ANY_QP);
+    ACCEPTED(driver, CREATE_MKEY, MAILBOX(key));
+    ACCEPTED(driver, DEALLOC_PD, .number = driver->pd);
+    machine_expect(&driver->machine, "use-after-teardown: * valid in PD 0x1");
     DENIED(BAD_SYS_STATE, driver, INIT_HCA);
     machine_expect(&driver->machine, "wrong-state: INIT_HCA * state open");
     g_assert_cmphex(mlx5_execute(driver, &(Message){ .opcode = 0x710 }), ==,
@@ -276,6 +285,9 @@ static void test_teardown(void)
     mlx5_open(driver);
     ACCEPTED(driver, TEARDOWN_HCA, .number = MLX5_TEARDOWN_BY_FORCE);
     mlx5_open(driver);
+    /* As a crash kernel does. */
+    mlx5_open(driver);
+    g_assert_cmpuint(driver->pd, ==, 1);
 }
 
 static bool beats(Driver *driver)

@@ -309,7 +309,7 @@ static uint32_t qp_of(const RdmaCall *call)
     const char *name = call->command->name;
 
     if (!g_str_has_suffix(name, "_QP") && !g_str_has_suffix(name, "_SQ") &&
-        (!g_str_has_suffix(name, "_RQ") || call->opcode == MLX5_OP_ARM_RQ)) {
+        !g_str_has_suffix(name, "_RQ")) {
         return RDMA_NO_QP;
     }
     return g_str_has_prefix(name, "CREATE_")

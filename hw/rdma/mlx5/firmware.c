@@ -77,6 +77,11 @@ static void init_hca(RdmaAdapter *adapter, RdmaCall *call)
 {
     Mlx5 *mlx5 = mlx5_of(adapter);
 
+    if (mlx5->firmware->issi != ISSI) {
+        rdma_call_refuse(adapter, call, MLX5_BAD_SYS_STATE,
+                         "SET_ISSI has not chosen interface step %d", ISSI);
+        return;
+    }
     if (!mlx5_check_pages(mlx5, call)) {
         return;
     }
@@ -124,9 +129,26 @@ static void alloc_pd(RdmaAdapter *adapter, RdmaCall *call)
     mlx5_create(mlx5_of(adapter), call, MLX5_PD, sizeof(Mlx5Object));
 }
 
+static gboolean is_valid_in(void *index, void *value, void *pd)
+{
+    const RdmaKey *key = value;
+
+    return !key->free && key->pd == GPOINTER_TO_UINT(pd);
+}
+
+/* Keys move between PDs, and so hold none. */
 static void dealloc_pd(RdmaAdapter *adapter, RdmaCall *call)
 {
+    uint32_t pd = mlx5_number(call);
+    const RdmaKey *key = g_hash_table_find(adapter->engine.keys, is_valid_in,
+                                           GUINT_TO_POINTER(pd));
+
     mlx5_destroy_named(mlx5_of(adapter), call, MLX5_PD);
+    if (key && !call->status) {
+        rdma_report_rule(
+            &adapter->host, RDMA_RULE_USE_AFTER_TEARDOWN, RDMA_NO_QP,
+            "DEALLOC_PD: key 0x%x is still valid in PD 0x%x", key->value, pd);
+    }
 }
 
 static void alloc_uar(RdmaAdapter *adapter, RdmaCall *call)

@@ -59,12 +59,21 @@ uint64_t mlx5_read_segment(Mlx5 *mlx5, hwaddr offset, unsigned size)
 
 static void choose_interface(Mlx5 *mlx5, uint32_t word)
 {
+    RdmaAdapter *adapter = &mlx5->adapter;
     uint8_t *segment = mlx5->firmware->segment;
+    uint64_t queue_page;
 
     stl_le_p(segment + mlx5_segment.interface.offset, word);
     describe_queue(segment);
+    queue_page = rdma_get(segment, mlx5_segment.queue_page);
     if (rdma_get(segment, mlx5_segment.interface) != MLX5_INTERFACE_FULL) {
-        rdma_adapter_reset(&mlx5->adapter);
+        rdma_adapter_reset(adapter);
+    } else if (adapter->firmware_state != MLX5_DISABLED &&
+               !adapter->unresponsive) {
+        /* A new driver, such as a crash kernel's, whose forerunner vanished. */
+        rdma_adapter_reset(adapter);
+        rdma_set(segment, mlx5_segment.queue_page, queue_page);
+        rdma_set(segment, mlx5_segment.interface, MLX5_INTERFACE_FULL);
     }
 }
 
