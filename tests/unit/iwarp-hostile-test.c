@@ -68,6 +68,8 @@ static void test_bad_headers(void)
         { "MESSAGE_OFFSET", ddp_untagged.offset, 4, RDMAP_SEND },
         { "CANNOT_INVALIDATE", ddp_untagged.invalidate_key, RIG_KEY,
           RDMAP_SEND_INVALIDATE },
+        { "STALE_KEY", ddp_untagged.invalidate_key, RIG_KEY + 1,
+          RDMAP_SEND_INVALIDATE },
         { "BAD_READ", iwarp_fpdu.last, 0, RDMAP_READ_REQUEST },
         { "BAD_TAGGED", ddp_tagged.key, RIG_KEY, RDMAP_READ_RESPONSE },
     };
@@ -102,16 +104,26 @@ static void test_bad_framing(void)
     }
 }
 
-static void test_close_within_send(void)
+static void close_within(RdmapOpcode opcode)
 {
     g_auto(Pair) pair = alone(1);
     uint8_t fpdu[64];
-    uint32_t end = make_fpdu(fpdu, RDMAP_SEND);
+    uint32_t end = make_fpdu(fpdu, opcode);
 
     post_receive(&pair.b->receives, 1, 100);
+    if (opcode == RDMAP_WRITE) {
+        rdma_set(fpdu, ddp_tagged.key, RIG_KEY);
+        rdma_set(fpdu, ddp_tagged.address, RIG_START);
+    }
     rdma_set(fpdu, iwarp_fpdu.last, false);
     inject(pair.b, fpdu, mpa_seal(fpdu, end), RDMA_TCP_FIN);
     rig_expect_events(pair.b, "BAD_CLOSE");
+}
+
+static void test_close_within_message(void)
+{
+    close_within(RDMAP_SEND);
+    close_within(RDMAP_WRITE);
 }
 
 static void test_bad_tcp(void)
@@ -315,7 +327,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/iwarp/hostile/bad-headers", test_bad_headers);
     g_test_add_func("/iwarp/hostile/bad-framing", test_bad_framing);
-    g_test_add_func("/iwarp/hostile/close-within-send", test_close_within_send);
+    g_test_add_func("/iwarp/hostile/close-within-message",
+                    test_close_within_message);
     g_test_add_func("/iwarp/hostile/bad-tcp", test_bad_tcp);
     g_test_add_func("/iwarp/hostile/random-segments", test_random_segments);
     g_test_add_func("/iwarp/hostile/bounded-memory", test_bounded_memory);

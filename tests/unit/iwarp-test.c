@@ -301,6 +301,7 @@ static void test_invalidation(void)
 
     pair.a->node->key.registrable = pair.b->node->key.registrable = true;
     read.flags = RDMA_WITH_INVALIDATE;
+    read.immediate = RIG_KEY;
     pair_post(&pair, read, 10);
     g_assert_true(pair.a->node->key.free);
 

@@ -74,6 +74,27 @@ IwarpEventKind iwarp_check_range(RdmaQp *qp, const char *what,
                : iwarp_access_error(qp, &range, 1);
 }
 
+IwarpEventKind iwarp_invalidate_for_peer(RdmaQp *qp, uint32_t value)
+{
+    const RdmaKey *key = rdma_key_find(qp->engine, value);
+
+    if (key && !key->free && !(key->access & RDMA_REMOTE_ACCESS)) {
+        rdma_report(
+            qp->engine->host, RDMA_REPORT_ERROR, qp->number,
+            "the peer cannot invalidate key 0x%x: it has no remote right",
+            value);
+        return IWARP_ERROR_CANNOT_INVALIDATE;
+    }
+    if (rdma_key_invalidate(qp, qp->pd, value)) {
+        return IWARP_NO_ERROR;
+    }
+    if (!key || key->value != value) {
+        return IWARP_ERROR_STALE_KEY;
+    }
+    return key->pd == qp->pd ? IWARP_ERROR_CANNOT_INVALIDATE
+                             : IWARP_ERROR_WRONG_PD;
+}
+
 const char *iwarp_tcp_state_name(IwarpTcpState state)
 {
     static const char *const names[] = {

@@ -78,7 +78,8 @@ typedef struct IwarpResponse {
 typedef struct IwarpResponder {
     uint32_t messages[DDP_QUEUES]; /* wholly received */
     uint32_t received;             /* of the Send under way */
-    IwarpResponse *responses;      /* a ring of max_reads_in */
+    bool mid_write;
+    IwarpResponse *responses; /* a ring of max_reads_in */
     unsigned first_response;
     unsigned response_count;
 } IwarpResponder;
@@ -187,6 +188,7 @@ IwarpEventKind iwarp_access_error(RdmaQp *qp, const RdmaSge *sges,
 IwarpEventKind iwarp_check_range(RdmaQp *qp, const char *what,
                                  RdmaAccess access, RdmaSge range,
                                  RdmaSpan *span);
+IwarpEventKind iwarp_invalidate_for_peer(RdmaQp *qp, uint32_t value);
 
 /* flows.c */
 GHashTable *iwarp_flows_new(void);

@@ -63,6 +63,7 @@ static IwarpEventKind take_write(Fpdu *fpdu)
         return invalid(fpdu, IWARP_ERROR_BAD_TAGGED,
                        "the QP does not allow RDMA WRITE");
     }
+    iw->responder.mid_write = !fpdu->last;
     iw->qp->counters.writes += fpdu->last;
     return place(fpdu, "RDMA WRITE");
 }
@@ -101,7 +102,7 @@ static IwarpEventKind take_response(Fpdu *fpdu)
         return error;
     }
     if (read->request.flags & RDMA_WITH_INVALIDATE &&
-        !rdma_key_invalidate(iw->qp, iw->qp->pd, sink.key)) {
+        !rdma_key_invalidate(iw->qp, iw->qp->pd, read->request.immediate)) {
         return IWARP_ERROR_CANNOT_INVALIDATE;
     }
     iwarp_finish_read(iw);
@@ -155,6 +156,7 @@ static IwarpEventKind complete_send(const Fpdu *fpdu)
     IwarpResponder *responder = &fpdu->iw->responder;
     RdmaCompletion completion = { .opcode = RDMA_OP_SEND,
                                   .byte_count = responder->received };
+    IwarpEventKind error;
 
     if (fpdu->opcode >= RDMAP_SEND_SOLICITED) {
         completion.flags |= RDMA_SOLICITED;
@@ -164,8 +166,9 @@ static IwarpEventKind complete_send(const Fpdu *fpdu)
         completion.flags |= RDMA_WITH_INVALIDATE;
         completion.immediate =
             rdma_get(fpdu->data, ddp_untagged.invalidate_key);
-        if (!rdma_key_invalidate(qp, qp->pd, completion.immediate)) {
-            return IWARP_ERROR_CANNOT_INVALIDATE;
+        error = iwarp_invalidate_for_peer(qp, completion.immediate);
+        if (error != IWARP_NO_ERROR) {
+            return error;
         }
     }
     responder->messages[DDP_SENDS]++;
@@ -325,14 +328,14 @@ void iwarp_receive_fpdu(IwarpQp *iw, const uint8_t *data, uint32_t size)
 bool iwarp_check_close(IwarpQp *iw)
 {
     const RdmaSend *read = iw->requester.awaited;
-    bool mid_send = iw->qp->queues->receive.held;
+    bool cut_short = iw->qp->queues->receive.held || iw->responder.mid_write;
     bool unanswered = read && (read->length || iw->requester.reads > 1);
 
-    if (iw->halted || (!mid_send && !unanswered)) {
+    if (iw->halted || (!cut_short && !unanswered)) {
         return true;
     }
     iwarp_report(iw, RDMA_REPORT_ERROR, "the peer closed the connection %s",
-                 mid_send ? "within a Send" : "with a Read unanswered");
+                 cut_short ? "within a message" : "with a Read unanswered");
     iwarp_halt(iw, &(IwarpEvent){ .kind = IWARP_ERROR_BAD_CLOSE });
     return false;
 }

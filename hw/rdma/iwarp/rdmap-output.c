@@ -339,6 +339,8 @@ void iwarp_terminate(RdmaQp *qp, const void *body, size_t size)
     size = MIN(size, IWARP_MAX_TERMINATE);
     segment = begin(iw, RDMAP_TERMINATE, true);
     memcpy(segment->data + ddp_untagged_size, body, size);
+    /* Without a body, its cause reads as a local catastrophic error. */
+    size = MAX(size, rdmap_terminate_size);
     segment->size = mpa_seal(segment->data, ddp_untagged_size + size);
     segment->terminates = true;
     iwarp_tcp_queue(iw, segment);

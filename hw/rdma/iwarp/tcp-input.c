@@ -115,6 +115,7 @@ static void refuse(IwarpQp *iw, const RdmaTcpSegment *segment, const char *why)
 bool iwarp_tcp_receive(IwarpQp *iw, const RdmaTcpSegment *segment)
 {
     int32_t ahead = segment->sequence - iw->receiver.expected;
+    int64_t window = iw->connection.receive_window;
     bool resets = segment->flags & RDMA_TCP_RST;
 
     if (iw->state == IWARP_TCP_TIME_WAIT) {
@@ -123,8 +124,8 @@ bool iwarp_tcp_receive(IwarpQp *iw, const RdmaTcpSegment *segment)
         }
         return true;
     }
-    if (ahead > (int64_t)iw->connection.receive_window ||
-        (resets && ahead < 0)) {
+    /* A repeat of what was in the window may carry a new ACK. */
+    if (ahead > window || ahead < (resets ? 0 : -window)) {
         refuse(iw, segment, "it lies outside the window");
     } else if (resets) {
         iwarp_report(iw, RDMA_REPORT_ERROR, "the peer reset the connection");

@@ -11,7 +11,7 @@
 #define MAX_SPARES          256
 
 #define MAX_FAREWELLS  1024
-#define FAREWELL_RETRY RDMA_MS
+#define FAREWELL_RETRY (5 * RDMA_MS)
 
 /* The window is small, so the peer must start before it is full. */
 #define FLUSH_INTERVAL (60 * 1024)
@@ -237,16 +237,18 @@ void iwarp_tcp_send_farewells(RdmaTimer *timer)
 {
     IwarpTransport *transport =
         RDMA_CONTAINER(timer, IwarpTransport, farewell_timer);
-    RdmaTcpSegment *segment;
 
-    while ((segment = g_queue_peek_head(&transport->farewells))) {
+    for (unsigned left = transport->farewells.length; left; left--) {
+        RdmaTcpSegment *segment = g_queue_pop_head(&transport->farewells);
         bool loops = segment->flow.source == segment->flow.destination;
 
-        if (!emit(loops ? transport->loopback : transport->wire, segment)) {
+        if (emit(loops ? transport->loopback : transport->wire, segment)) {
+            g_free(segment);
+        } else {
+            /* Not for ever: a link drops for a peer that stays stuck. */
+            g_queue_push_tail(&transport->farewells, segment);
             rdma_timer_start(timer, FAREWELL_RETRY);
-            break;
         }
-        g_free(g_queue_pop_head(&transport->farewells));
     }
     transport->base.ops->flush(&transport->base);
 }

@@ -96,7 +96,7 @@ typedef enum IwarpEventKind {
     IWARP_ERROR_OPCODE,
     IWARP_ERROR_BAD_READ,   /* malformed, beyond IRD, or not enabled */
     IWARP_ERROR_BAD_TAGGED, /* a Write not enabled, or a stray Read Response */
-    IWARP_ERROR_BAD_CLOSE,  /* FIN within a Send, or with a Read unanswered */
+    IWARP_ERROR_BAD_CLOSE,  /* FIN mid-message, or with a Read unanswered */
     IWARP_ERROR_RETRIES,
     IWARP_EVENT_COUNT,
 } IwarpEventKind;
@@ -157,7 +157,7 @@ bool iwarp_download(IwarpTransport *transport, const uint8_t *frame,
  * Takes a QP from RESET or INIT to RTS; earlier doorbells count. False, with a
  * reason, in any other state, if another QP has the connection, or if the
  * prelude is too long. A Read has one SGE at most, which needs the remote write
- * right and which RDMA_WITH_INVALIDATE invalidates.
+ * right. With RDMA_WITH_INVALIDATE, its end invalidates the key it names.
  *
  * Entering ERROR resets a connection that is still open. Entering RESET, or
  * removing the QP, drops it silently.
