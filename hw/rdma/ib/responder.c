@@ -6,7 +6,6 @@
 #include "hw/rdma/ib/internal.h"
 
 #define MESSAGE_KINDS (IB_IS_SEND | IB_IS_WRITE)
-#define MAX_MESSAGE   (UINT32_C(1) << 31)
 
 /* A request packet, and where it may reach. */
 typedef struct Request {
@@ -112,7 +111,7 @@ static bool check_target(const Request *request, const char *what,
     if (!(qp->attributes.access & access)) {
         return invalid(request, "the QP does not allow %s", what);
     }
-    if (range.length > MAX_MESSAGE) {
+    if (range.length > RDMA_MAX_MESSAGE) {
         return invalid(request, "%u bytes are too many", range.length);
     }
     /* Without data, the key means nothing. */
@@ -132,7 +131,7 @@ static bool execute_send(const Request *request)
     RdmaQp *qp = request->ib->qp;
     RdmaStatus status;
 
-    if (responder->received > MAX_MESSAGE - headers->payload_size) {
+    if (responder->received > RDMA_MAX_MESSAGE - headers->payload_size) {
         return invalid(request, "its message is longer than 2 GiB");
     }
     if (!hold_receive(request)) {

@@ -5,8 +5,6 @@
  */
 #include "hw/rdma/iwarp/internal.h"
 
-#define MAX_MESSAGE (UINT32_C(1) << 31)
-
 typedef struct Fpdu {
     IwarpQp *iw;
     const uint8_t *data;
@@ -184,7 +182,7 @@ static IwarpEventKind take_send(Fpdu *fpdu)
     const RdmaReceiveRequest *request = &qp->queues->receive.request;
     RdmaStatus status;
 
-    if (responder->received > MAX_MESSAGE - fpdu->payload_size) {
+    if (responder->received > RDMA_MAX_MESSAGE - fpdu->payload_size) {
         return invalid(fpdu, IWARP_ERROR_MESSAGE_TOO_LONG,
                        "its Send is longer than 2 GiB");
     }

@@ -59,6 +59,11 @@ IwarpTcpState iwarp_tcp_state(const RdmaQp *qp)
     return iwarp_qp(qp)->state;
 }
 
+bool iwarp_has_connection(const RdmaQp *qp)
+{
+    return iwarp_is_open(iwarp_qp(qp));
+}
+
 static void adopt(IwarpQp *iw, const IwarpConnection *given)
 {
     IwarpConnection *connection = &iw->connection;

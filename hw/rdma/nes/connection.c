@@ -134,13 +134,6 @@ static void start_connection(Nes *nes, RdmaCall *call, NesQp *qp)
                      qp->base.number, obstacle);
 }
 
-static bool is_open(NesQp *qp)
-{
-    IwarpTcpState state = iwarp_tcp_state(&qp->base);
-
-    return state != IWARP_TCP_CLOSED && state != IWARP_TCP_TIME_WAIT;
-}
-
 static void terminate(Nes *nes, RdmaCall *call, NesQp *qp)
 {
     uint8_t body[IWARP_MAX_TERMINATE];
@@ -148,7 +141,7 @@ static void terminate(Nes *nes, RdmaCall *call, NesQp *qp)
                   sizeof(uint32_t);
 
     qp->state = NES_STATE_TERMINATE;
-    if (!is_open(qp)) {
+    if (!iwarp_has_connection(&qp->base)) {
         nes_raise(qp, NES_AE_CLOSE_COMPLETE, NULL);
         return;
     }
@@ -163,7 +156,7 @@ static void terminate(Nes *nes, RdmaCall *call, NesQp *qp)
 
 static void fail(NesQp *qp, bool reset)
 {
-    bool was_open = is_open(qp);
+    bool was_open = iwarp_has_connection(&qp->base);
 
     qp->state = NES_STATE_ERROR;
     iwarp_abort(&qp->base, reset);

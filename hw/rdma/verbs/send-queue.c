@@ -5,8 +5,6 @@
  */
 #include "hw/rdma/verbs/internal.h"
 
-#define MAX_MESSAGE (UINT32_C(1) << 31)
-
 #define OP(name)     (1u << RDMA_OP_##name)
 #define DATAGRAM_OPS (OP(SEND) | OP(NOP))
 #define UNRELIABLE_OPS                                                         \
@@ -76,7 +74,7 @@ static void validate(RdmaQp *qp, RdmaSend *send)
 {
     const RdmaSendRequest *request = &send->request;
     RdmaOpcode opcode = request->opcode;
-    uint32_t limit = MIN(qp->attributes.max_message, MAX_MESSAGE);
+    uint32_t limit = MIN(qp->attributes.max_message, RDMA_MAX_MESSAGE);
     uint64_t length = request->inline_size +
                       rdma_sges_length(request->sges, request->sge_count);
     bool gets_data = opcode == RDMA_OP_READ || rdma_opcode_is_atomic(opcode);

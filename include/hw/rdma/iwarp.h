@@ -116,7 +116,7 @@ typedef struct IwarpEvent {
     size_t fpdu_size;
 } IwarpEvent;
 
-/* Neither may modify a QP or call any function here but iwarp_tcp_state(). */
+/* Neither may modify a QP or call any function here that changes one. */
 typedef struct IwarpFrontOps {
     /* The reason for an error has been reported already. */
     void (*raise_event)(RdmaQp *qp, const IwarpEvent *event);
@@ -182,6 +182,8 @@ void iwarp_unhash(RdmaQp *qp);
 bool iwarp_rehash(RdmaQp *qp, uint32_t remote_address, uint32_t receive_next);
 
 IwarpTcpState iwarp_tcp_state(const RdmaQp *qp);
+/* Neither CLOSED nor in TIME_WAIT. */
+bool iwarp_has_connection(const RdmaQp *qp);
 const char *iwarp_tcp_state_name(IwarpTcpState state);
 const char *iwarp_event_name(IwarpEventKind kind);
 

@@ -15,6 +15,8 @@
 /* While all QPs together have this many, each gets one at a time. */
 #define RDMA_MAX_OUTSTANDING_IN_ALL (256 * RDMA_MAX_OUTSTANDING)
 
+#define RDMA_MAX_MESSAGE (UINT32_C(1) << 31)
+
 /* What a packet or a request costs of a budget, besides its bytes. */
 #define RDMA_WORK_COST 256
 
