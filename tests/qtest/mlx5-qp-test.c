@@ -87,7 +87,7 @@ static void test_malformed(void)
         { mlx5_control.number, 1, "of queue 0x1" },
         { mlx5_control.units, 1, "for a mellanox_remote segment" },
         { mlx5_control.units, 5, "has 2 blocks, but only 1 are posted" },
-        { mlx5_control.units, 255, "has 4080 bytes" },
+        { mlx5_control.units, 63, "has 16 blocks, but only 1 are posted" },
     };
     uint32_t key;
     g_autoptr(Driver) driver = driver_with_key(",caps-off=atomics", &key);
@@ -152,6 +152,8 @@ static void test_bad_contexts(void)
         { QPC(counter), 9, MLX5_BAD_RESOURCE, "no Q counter 0x9" },
     };
     const BadField to_rtr[] = {
+        { QPC(optional_parameters), 1 << MELLANOX_SET_PATH, MLX5_BAD_PARAM,
+          "optional parameters 0x80" },
         { QPC(mtu), 6, MLX5_BAD_PARAM, "mtu is 6" },
         { QPC(log_reads_in), 5, MLX5_BAD_PARAM, "log_reads_in is 5" },
     };
@@ -251,9 +253,21 @@ static bool link_is_up(Driver *driver)
 
 static void activate_port(Driver *driver)
 {
+    Qp other = qp_describe(driver, MLX5_SERVICE_SMI);
+
     g_assert_false(link_is_up(driver));
     qp_open(driver, MLX5_SERVICE_SMI);
     WAIT_FOR(link_is_up(driver));
+
+    /* Another QP 0 is refused, and its end leaves the link alone. */
+    qp_create(driver, &other);
+    ACCEPTED(driver, RST2INIT_QP, .number = other.number,
+             MAILBOX(other.message));
+    DENIED(BAD_QP_STATE, driver, INIT2RTR_QP, .number = other.number,
+           MAILBOX(other.message));
+    ACCEPTED(driver, DESTROY_QP, .number = other.number);
+    g_assert_true(link_is_up(driver));
+
     mlx5_set_port_info(driver, ib_port_info.state, IB_PORT_ARMED);
     mlx5_set_port_info(driver, ib_port_info.state, IB_PORT_ACTIVE);
 }

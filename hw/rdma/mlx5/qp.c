@@ -108,9 +108,7 @@ static void free_qp(Mlx5 *mlx5, void *object)
 {
     Mlx5Rings *rings = object;
 
-    if (rings->queue.base.type == RDMA_QP_SMI) {
-        rdma_adapter_set_port_open(&mlx5->adapter, MLX5_PORT, false);
-    }
+    mlx5_reset_qp(mlx5, object);
     mlx5_unbind_counter(&rings->queue);
     rdma_qp_remove(&rings->queue.base);
     mlx5_buffer_free(mlx5, &rings->buffer);

@@ -16,6 +16,7 @@
 
 typedef struct Mlx5Qp {
     Mlx5Rings rings;
+    bool holds_port; /* it is the QP 0 that opened the port */
     uint8_t context[mlx5_qp_size];
 } Mlx5Qp;
 
@@ -43,6 +44,8 @@ bool mlx5_has_atomics(Mlx5 *mlx5);
 /* qp.c, transition.c */
 extern const RdmaCommand mlx5_qp_commands[];
 extern const RdmaCommand mlx5_transition_commands[];
+/* Back to RESET. */
+void mlx5_reset_qp(Mlx5 *mlx5, Mlx5Qp *qp);
 /* Makes the alternate path of an mlx5_qp the primary one. */
 void mlx5_migrate_context(uint8_t *context);
 

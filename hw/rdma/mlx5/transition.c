@@ -19,6 +19,10 @@
     (SET(PKEY_INDEX) | SET(QKEY) | SET(REMOTE_READ) | SET(REMOTE_WRITE) |      \
      SET(REMOTE_ATOMIC) | SET(MIGRATION_STATE) | BIT_ULL(MLX5_SET_COUNTER))
 
+/* What the mask of any other transition may add. */
+#define OPTIONAL                                                               \
+    (INITIAL | SET(ALTERNATE_PATH) | SET(RNR_TIMER) | SET(SCHEDULE_QUEUE))
+
 /* Besides the fields that all families share. */
 static const MellanoxQpField parameters[] = {
     PARAMETER(PATH, has_grh),
@@ -96,15 +100,14 @@ static RdmaQpAttributes attributes_of(const uint8_t *context)
 static bool check_limits(RdmaAdapter *adapter, RdmaCall *call, const RdmaQp *qp,
                          uint64_t taken)
 {
+    uint64_t optional = rdma_get(call->input, QPC(optional_parameters));
     const struct {
         bool applies;
         RdmaField field;
         unsigned least;
         unsigned most;
     } limits[] = {
-        { qp->state == RDMA_QP_RESET ||
-              rdma_get(call->input, QPC(optional_parameters)) &
-                  SET(SCHEDULE_QUEUE),
+        { qp->state == RDMA_QP_RESET || optional & SET(SCHEDULE_QUEUE),
           QPC(port), MLX5_PORT, MLX5_PORT },
         { taken & SET(PKEY_INDEX), QPC(pkey_index), 0,
           adapter->model->pkey_count - 1 },
@@ -116,6 +119,12 @@ static bool check_limits(RdmaAdapter *adapter, RdmaCall *call, const RdmaQp *qp,
           !!(mlx5_of(adapter)->features & MLX5_HAS_ATOMICS) },
     };
 
+    if (optional & ~OPTIONAL) {
+        rdma_call_refuse(adapter, call, MLX5_BAD_PARAM,
+                         "no transition takes the optional parameters 0x%llx",
+                         optional & ~OPTIONAL);
+        return false;
+    }
     for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
         if (limits[i].applies &&
             !rdma_call_check_field(adapter, call, limits[i].field,
@@ -171,7 +180,6 @@ static void enter(Mlx5 *mlx5, RdmaCall *call, Mlx5Qp *qp, RdmaQpState state,
     /* The new context comes first, because the transition may migrate it. */
     memcpy(previous, qp->context, sizeof(previous));
     memcpy(qp->context, context, sizeof(qp->context));
-    base->pd = rdma_get(context, QPC(pd));
     if (!rdma_qp_modify(base, state, attributes)) {
         memcpy(qp->context, previous, sizeof(qp->context));
         rdma_call_refuse(&mlx5->adapter, call, MLX5_BAD_QP_STATE,
@@ -179,9 +187,13 @@ static void enter(Mlx5 *mlx5, RdmaCall *call, Mlx5Qp *qp, RdmaQpState state,
                          rdma_qp_type_name(base->type), base->number,
                          rdma_qp_state_name(base->state),
                          rdma_qp_state_name(state));
-    } else if (base->type == RDMA_QP_SMI && state == RDMA_QP_RTS) {
+        return;
+    }
+    base->pd = rdma_get(context, QPC(pd));
+    if (base->type == RDMA_QP_SMI && state == RDMA_QP_RTS) {
         /* No command opens the port, and without QP 0 none could manage it. */
         rdma_adapter_set_port_open(&mlx5->adapter, MLX5_PORT, true);
+        qp->holds_port = true;
     }
 }
 
@@ -200,8 +212,10 @@ static void transit(RdmaAdapter *adapter, RdmaCall *call, RdmaQpState from,
                          ? INITIAL
                          : mellanox_required_parameters(from, to) |
                                rdma_get(call->input, QPC(optional_parameters));
+    bool counts = taken & BIT_ULL(MLX5_SET_COUNTER);
     uint8_t context[mlx5_qp_size];
     RdmaQpAttributes attributes;
+    unsigned counter;
 
     if (!qp || !mellanox_check_qp_state(adapter, call, &queue->base, from) ||
         !check_limits(adapter, call, &queue->base, taken)) {
@@ -209,11 +223,15 @@ static void transit(RdmaAdapter *adapter, RdmaCall *call, RdmaQpState from,
     }
     merge(qp, call->input, taken, context);
     attributes = attributes_of(context);
-    if (add_roce(mlx5, call, &queue->base, taken, &attributes.path) &&
-        (!(taken & BIT_ULL(MLX5_SET_COUNTER)) ||
-         mlx5_bind_counter(mlx5, call, queue,
-                           rdma_get(context, QPC(counter))))) {
-        enter(mlx5, call, qp, to, context, &attributes);
+    counter = rdma_get(context, QPC(counter));
+    if (!add_roce(mlx5, call, &queue->base, taken, &attributes.path) ||
+        (counts && counter &&
+         !mlx5_require(mlx5, call, MLX5_Q_COUNTER, counter))) {
+        return;
+    }
+    enter(mlx5, call, qp, to, context, &attributes);
+    if (counts && !call->status) {
+        mlx5_bind_counter(mlx5, call, queue, counter);
     }
 }
 
@@ -248,13 +266,22 @@ static void fail_qp(RdmaAdapter *adapter, RdmaCall *call)
     }
 }
 
+void mlx5_reset_qp(Mlx5 *mlx5, Mlx5Qp *qp)
+{
+    rdma_qp_modify(&qp->rings.queue.base, RDMA_QP_RESET, NULL);
+    mlx5_rings_rewind(&qp->rings);
+    if (qp->holds_port) {
+        qp->holds_port = false;
+        rdma_adapter_set_port_open(&mlx5->adapter, MLX5_PORT, false);
+    }
+}
+
 static void reset_qp(RdmaAdapter *adapter, RdmaCall *call)
 {
     Mlx5Qp *qp = require_qp(adapter, call);
 
     if (qp) {
-        rdma_qp_modify(&qp->rings.queue.base, RDMA_QP_RESET, NULL);
-        mlx5_rings_rewind(&qp->rings);
+        mlx5_reset_qp(mlx5_of(adapter), qp);
     }
 }
 
