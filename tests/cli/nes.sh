@@ -15,6 +15,14 @@ test_nes_without_its_driver() {
     has out '# SKIP' CONFIG_INFINIBAND_NES
 }
 
+# rdma-core 26 ends at these versions. A later symbol stops the whole program.
+test_verbs_test_loads_with_nes_libraries() {
+    objdump -T "$built/guest-files/bin/rdmasim-verbs" >symbols
+    has symbols IBVERBS_1.1 RDMACM_1.0
+    ! grep -E 'IBVERBS_1\.([89]|[1-9][0-9])|RDMACM_1\.[3-9]' symbols ||
+        fail "rdma-core 26 lacks those symbols"
+}
+
 test_nes_dhcp_through_slirp() {
     need_nes_guest
     download_through_slirp nes-sim,strict=on "${guest[@]}"

@@ -11,6 +11,6 @@ statistic_names=(
     [tx_broadcast_packets]='' [rx_errors]='Rx (Length|Symbol) Errors'
     [rx_prio_3_packets]='Endnode Rx Frames' [tx_prio_3_packets]='Endnode Tx Frames'
     [tx_errors]='Tx Errors' [rx_crc_errors]='Rx CRC Errors'
+    [recut]='PAU CreateQPs'
 )
-statistic_names[recut]='PAU CreateQPs'
 terminate_warnings=('iw_nes: QP\[[0-9]+\] async_event_id=.*IB_EVENT_QP_ACCESS_ERR')

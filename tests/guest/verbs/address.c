@@ -22,16 +22,25 @@ enum {
     MOST_HANDLES = 40,
 };
 
+/* From sysfs, because rdma-core 26 lacks ibv_query_gid_ex(). */
 static bool is_over_ipv4(void)
 {
-    struct ibv_gid_entry entry;
+    char path[2 * IBV_SYSFS_PATH_MAX];
+    char type[sizeof("RoCE v2")];
     struct in6_addr address;
+    FILE *file;
 
-    CHECK_CALL(ibv_query_gid_ex(device.context, options.port, device.gid_index,
-                                &entry, 0));
-    memcpy(&address, &entry.gid, sizeof(address));
-    return entry.gid_type == IBV_GID_TYPE_ROCE_V2 &&
-           IN6_IS_ADDR_V4MAPPED(&address);
+    memcpy(&address, &device.gid, sizeof(address));
+    if (!IN6_IS_ADDR_V4MAPPED(&address)) {
+        return false;
+    }
+    snprintf(path, sizeof(path), "%s/ports/%d/gid_attrs/types/%d",
+             device.context->device->ibdev_path, options.port,
+             device.gid_index);
+    file = fopen(path, "r");
+    CHECK(file && fgets(type, sizeof(type), file));
+    fclose(file);
+    return strcmp(type, "RoCE v2") == 0;
 }
 
 static void check_ipv4(const Endpoint *endpoint, const uint8_t *area)
