@@ -238,12 +238,13 @@ void card_open(Card *card)
          { hwrm_vnic.set_ring_group, !card->p5 },
          { hwrm_vnic.ring_group, receiver->group },
          { hwrm_vnic.set_rx_ring, card->p5 },
+         { hwrm_vnic.set_completion_ring, card->p5 }, { hwrm_vnic.roce, true },
          { hwrm_vnic.rx_ring, receiver->rx.id },
          { hwrm_vnic.completion_ring, receiver->completions.id });
     card->filter = HWRM_CREATE(
         card, CFA_L2_FILTER_ALLOC, { hwrm_l2_filter.receives, true },
         { hwrm_l2_filter.set_mac, true }, { hwrm_l2_filter.mac, CARD_MAC },
-        { hwrm_l2_filter.vnic, card->vnic });
+        { hwrm_l2_filter.set_vnic, true }, { hwrm_l2_filter.vnic, card->vnic });
 }
 
 Card *card_new(const char *model)
@@ -354,6 +355,7 @@ void card_send(Card *card, const uint8_t *frame, size_t size,
               SETTINGS({ bnxt_tx_bd.type, BNXT_BD_TX_LONG },
                        { bnxt_tx_bd.count, 2 }, { bnxt_tx_bd.last, true },
                        { bnxt_tx_bd.length, size },
+                       { bnxt_tx_bd.length_hint, BNXT_HINT_LONGEST },
                        { bnxt_tx_bd.opaque, card->tx.index },
                        { bnxt_tx_bd.address, buffer }));
     card_push(card, &card->tx, offloads);

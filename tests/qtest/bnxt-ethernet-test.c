@@ -204,6 +204,27 @@ static void test_small_buffer(const void *model)
     machine_check_zero(&card->machine, buffer, MACHINE_PAGE);
 }
 
+static void test_ring_reset(void)
+{
+    g_autoptr(Card) card = card_new("bcm57414");
+    Receiver *receiver = &card->receiver;
+    uint64_t forgotten =
+        card_post_buffer(card, &receiver->rx, CARD_BUFFER_SIZE);
+    uint8_t completion[bnxt_rx_completion_size];
+    uint64_t buffer;
+
+    HWRM(card, RING_RESET, { hwrm_free_ring.type, HWRM_RING_GROUP },
+         { hwrm_free_ring.id, receiver->group });
+    card_send(card, headers, sizeof(headers), SETTINGS());
+    machine_expect(&card->machine, "too few buffers are posted");
+    receiver->rx.index = 0;
+    buffer = card_post_buffer(card, &receiver->rx, CARD_BUFFER_SIZE);
+    card_send(card, headers, sizeof(headers), SETTINGS());
+    card_receive(card, receiver, completion);
+    assert_memory(card, buffer, headers, sizeof(headers));
+    machine_check_zero(&card->machine, forgotten, CARD_BUFFER_SIZE);
+}
+
 /* On the 575xx, by way of an entry in the notification ring. */
 static bool notified(Card *card, Ring *ring)
 {
@@ -258,6 +279,8 @@ static void test_bad_sends(const void *model)
         { BNXT_BD_TX_LONG, 2, 0, 0, 0, true, BNXT_TX_EMPTY, "has 0 bytes" },
         { BNXT_BD_TX_LONG, 2, 60000, 0, 0, true, BNXT_TX_TOO_LONG,
           "has 60000 bytes" },
+        { BNXT_BD_TX_LONG, 2, 512, 0, 0, true, BNXT_TX_HINT_TOO_SHORT,
+          "hints at less than 512" },
         { BNXT_BD_TX_LONG, 2, 100, 27, 0, true, BNXT_TX_BAD_FORMAT,
           "0 of payload" },
         { BNXT_BD_TX_LONG, 2, 100, 27, 32000, true, BNXT_TX_BAD_FORMAT,
@@ -352,5 +375,6 @@ int main(int argc, char **argv)
     card_add_test("ethernet/arming", test_arming);
     card_add_test("ethernet/bad-sends", test_bad_sends);
     card_add_test("ethernet/full-link", test_full_link);
+    g_test_add_func("/bnxt/ethernet/ring-reset", test_ring_reset);
     return g_test_run();
 }

@@ -22,6 +22,7 @@ bool rdma_adapter_apply_properties(RdmaAdapter *adapter, Error **errp);
 /* pci.c */
 void rdma_adapter_send_interrupts(RdmaAdapter *adapter);
 void rdma_adapter_cancel_interrupts(RdmaAdapter *adapter);
+void rdma_adapter_serve_vpd(RdmaAdapter *adapter, uint32_t address, int size);
 void rdma_adapter_write_config(PCIDevice *device, uint32_t address,
                                uint32_t value, int size);
 void rdma_adapter_remove_capabilities(RdmaAdapter *adapter);

@@ -21,4 +21,5 @@ rdma_device_sources += files(
   'raw-packet.c',
   'thread.c',
   'tunnel.c',
+  'vpd.c',
 )

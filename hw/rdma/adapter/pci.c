@@ -110,6 +110,7 @@ void rdma_adapter_write_config(PCIDevice *device, uint32_t address,
                                uint32_t value, int size)
 {
     pci_default_write_config(device, address, value, size);
+    rdma_adapter_serve_vpd(RDMA_ADAPTER(device), address, size);
     if (device->exp.exp_cap) {
         pcie_cap_flr_write_config(device, address, value, size);
     }

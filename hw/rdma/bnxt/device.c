@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "qemu/osdep.h"
+#include "hw/pci/pcie.h"
 #include "hw/rdma/bnxt/function.h"
 #include "hw/rdma/bnxt/roce-commands.h"
 #include "qemu/module.h"
@@ -15,11 +16,13 @@
 #define BROADCOM_VENDOR_ID 0x14e4
 #define BROADCOM_OUI       0x000af7
 
-#define REGISTER_BAR_SIZE (64 * KiB)
-#define MSIX_BAR_SIZE     (8 * KiB)
-#define MSIX_PBA_OFFSET   (4 * KiB)
-#define MSIX_CAPABILITY   0xa0
-#define BAR_TYPE          (PCI_BASE_ADDRESS_MEM_TYPE_64 | PCI_BASE_ADDRESS_MEM_PREFETCH)
+#define REGISTER_BAR_SIZE  (64 * KiB)
+#define MSIX_BAR_SIZE      (8 * KiB)
+#define MSIX_PBA_OFFSET    (4 * KiB)
+#define VPD_CAPABILITY     0x50
+#define EXPRESS_CAPABILITY 0xac
+#define MSIX_CAPABILITY    0xa0
+#define BAR_TYPE           (PCI_BASE_ADDRESS_MEM_TYPE_64 | PCI_BASE_ADDRESS_MEM_PREFETCH)
 
 typedef struct BnxtDevice {
     Bnxt bnxt;
@@ -177,6 +180,23 @@ static void write_nothing(RdmaAdapter *adapter, hwaddr offset, uint64_t value,
 {
 }
 
+static void add_capabilities(Bnxt *bnxt)
+{
+    PCIDevice *device = PCI_DEVICE(bnxt);
+    const BnxtTraits *traits = bnxt_traits(bnxt);
+
+    rdma_adapter_add_express(&bnxt->adapter, EXPRESS_CAPABILITY,
+                             traits->express_generation, traits->express_lanes);
+    /* Linux would set this, but only below a root port that QEMU lacks. */
+    if (bnxt->capabilities & BNXT_CAP_ATOMICS) {
+        pci_word_test_and_set_mask(device->config + EXPRESS_CAPABILITY +
+                                       PCI_EXP_DEVCTL2,
+                                   PCI_EXP_DEVCTL2_ATOMIC_REQ);
+    }
+    pcie_dev_ser_num_init(device, PCI_CONFIG_SPACE_SIZE, bnxt->adapter.guid);
+    rdma_adapter_add_vpd(&bnxt->adapter, VPD_CAPABILITY, traits->part_number);
+}
+
 static bool bnxt_realize(RdmaAdapter *adapter, Error **errp)
 {
     Bnxt *bnxt = bnxt_of(adapter);
@@ -201,7 +221,7 @@ static bool bnxt_realize(RdmaAdapter *adapter, Error **errp)
                                MSIX_CAPABILITY, errp)) {
         return false;
     }
-    bnxt_add_capabilities(bnxt);
+    add_capabilities(bnxt);
     bnxt_init_health(bnxt);
     bnxt_reset_phy(bnxt);
     bnxt_roce_init(bnxt);
@@ -245,7 +265,6 @@ static void bnxt_class_init(ObjectClass *object_class, void *data)
     DEVICE_CLASS(object_class)->desc = "Broadcom NetXtreme-E";
     pci->vendor_id = BROADCOM_VENDOR_ID;
     pci->class_id = PCI_CLASS_NETWORK_ETHERNET;
-    bnxt_intercept_config(pci);
     class->models = models;
     class->capabilities = capabilities;
     class->firmware = &firmware;

@@ -153,6 +153,11 @@ static BnxtKind kind_of(BnxtDoorbellType type, bool ethernet)
     }
 }
 
+static uint32_t page_of(hwaddr offset)
+{
+    return (offset - BNXT_NARROW_DOORBELLS_SIZE) / BNXT_PAGE_SIZE;
+}
+
 static void write_wide(Bnxt *bnxt, hwaddr offset, uint64_t value)
 {
     uint64_t word = cpu_to_le64(value);
@@ -161,7 +166,7 @@ static void write_wide(Bnxt *bnxt, hwaddr offset, uint64_t value)
         .type = rdma_get(&word, bnxt_doorbell.type),
         .xid = rdma_get(&word, bnxt_doorbell.xid),
         .index = rdma_get(&word, bnxt_doorbell.index),
-        .page = (offset - BNXT_NARROW_DOORBELLS_SIZE) / BNXT_PAGE_SIZE,
+        .page = page_of(offset),
         .value = value,
     };
     BnxtKind kind = kind_of(doorbell.type, ethernet);
@@ -181,7 +186,7 @@ void bnxt_write_doorbell(RdmaAdapter *adapter, hwaddr offset, uint64_t value,
                          unsigned size)
 {
     Bnxt *bnxt = bnxt_of(adapter);
-    uint32_t *half = &bnxt->function->state.doorbell_half;
+    uint32_t *halves = bnxt->function->state.doorbell_halves;
 
     /* Applications go on ringing for a while after a reset. */
     if (adapter->firmware_state != BNXT_REGISTERED) {
@@ -194,9 +199,10 @@ void bnxt_write_doorbell(RdmaAdapter *adapter, hwaddr offset, uint64_t value,
     } else if (size > WORD) {
         write_wide(bnxt, offset, value);
     } else if (offset % sizeof(value)) {
-        /* A 32-bit guest writes the halves in order, under a lock. */
-        write_wide(bnxt, offset, deposit64(*half, 32, 32, value));
+        /* A 32-bit guest writes the halves in order, under its page's lock. */
+        write_wide(bnxt, offset,
+                   deposit64(halves[page_of(offset)], 32, 32, value));
     } else {
-        *half = value;
+        halves[page_of(offset)] = value;
     }
 }

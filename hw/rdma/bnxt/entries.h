@@ -37,12 +37,16 @@ typedef enum BnxtDescriptorType {
     BNXT_BD_TX_LONG = 0x10,
 } BnxtDescriptorType;
 
+/* Other length hints promise frames shorter than the unit, shifted by them. */
+#define BNXT_HINT_LONGEST 3
+#define BNXT_HINT_UNIT    512U
 /* A count of 0 means this. */
 #define BNXT_MAX_DESCRIPTORS 32
 #define BNXT_TX_BD_FIELDS(F)                                                   \
     F(type, RDMA_LE32(0, 5, 0))                                                \
     F(last, BNXT_BIT(0, 6))                                                    \
     F(no_completion, BNXT_BIT(0, 7))                                           \
+    F(length_hint, RDMA_LE32(0, 14, 13))                                       \
     F(count, RDMA_LE32(0, 12, 8))                                              \
     F(length, BNXT_U16(2))                                                     \
     F(opaque, BNXT_U32(4))                                                     \
@@ -91,6 +95,7 @@ typedef enum BnxtTxError {
     BNXT_TX_EMPTY = 0x10,
     BNXT_TX_TOO_LONG = 0x20,
     BNXT_TX_DMA_ERROR = 0x40,
+    BNXT_TX_HINT_TOO_SHORT = 0x80,
 } BnxtTxError;
 
 #define BNXT_TX_COMPLETION_FIELDS(F)                                           \

@@ -118,8 +118,7 @@ void bnxt_steer_frame(RdmaEthernetPort *port, RdmaFrame *frame,
     }
 }
 
-/* RoCE is received at the unicast addresses that have a filter. */
-static void publish_addresses(Bnxt *bnxt)
+void bnxt_publish_addresses(Bnxt *bnxt)
 {
     RdmaEthernetPort *port = bnxt_port(bnxt);
     const Filter *filter;
@@ -127,7 +126,10 @@ static void publish_addresses(Bnxt *bnxt)
     port->address_count = 0;
     BNXT_FOREACH(filter, bnxt, BNXT_L2_FILTER)
     {
-        if (filter->vnic && !rdma_mac_is_group(filter->value.destination)) {
+        const BnxtVnic *vnic = bnxt_find(bnxt, BNXT_VNIC, filter->vnic);
+
+        if (vnic && vnic->takes_roce &&
+            !rdma_mac_is_group(filter->value.destination)) {
             port->addresses[port->address_count++] = filter->value.destination;
         }
     }
@@ -158,7 +160,7 @@ void bnxt_remove_filters(Bnxt *bnxt, uint16_t vnic)
 static void release_l2_filter(BnxtObject *object)
 {
     remove_dependents(object->bnxt, BNXT_FLOW_FILTER, object->id);
-    publish_addresses(object->bnxt);
+    bnxt_publish_addresses(object->bnxt);
 }
 
 static Filter *create_filter(Bnxt *bnxt, RdmaCall *call, BnxtKind kind,
@@ -181,9 +183,12 @@ static void allocate_l2_filter(RdmaAdapter *adapter, RdmaCall *call)
     Filter *filter;
 
     if (!rdma_get(input, hwrm_l2_filter.receives) ||
-        !rdma_get(input, hwrm_l2_filter.set_mac)) {
+        !rdma_get(input, hwrm_l2_filter.set_mac) ||
+        !(rdma_get(input, hwrm_l2_filter.set_vnic) ||
+          rdma_get(input, hwrm_l2_filter.drops))) {
         rdma_call_refuse(adapter, call, HWRM_INVALID_PARAMS,
-                         "a filter must be for receiving, and have an address");
+                         "a filter must be for receiving, have an address, and "
+                         "drop or lead to a VNIC");
         return;
     }
     filter = create_filter(bnxt_of(adapter), call, BNXT_L2_FILTER,
@@ -200,7 +205,7 @@ static void allocate_l2_filter(RdmaAdapter *adapter, RdmaCall *call)
         filter->value.tag = rdma_get(input, hwrm_l2_filter.vlan);
         filter->mask.tag = rdma_get(input, hwrm_l2_filter.vlan_mask);
     }
-    publish_addresses(bnxt_of(adapter));
+    bnxt_publish_addresses(bnxt_of(adapter));
 }
 
 static void free_l2_filter(RdmaAdapter *adapter, RdmaCall *call)

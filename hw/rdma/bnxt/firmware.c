@@ -107,6 +107,7 @@ const RdmaCommand bnxt_firmware_commands[] = {
     { BNXT_ROW(SELFTEST_IRQ), acknowledge },
     { BNXT_ROW(FUNC_BACKING_STORE_QCAPS), decline },
     { BNXT_ROW(QUEUE_DSCP_QCAPS), decline },
+    { BNXT_ROW(QUEUE_PFCWD_TIMEOUT_QCAPS), decline },
     { BNXT_ROW(TEMP_MONITOR_QUERY), decline },
     { BNXT_ROW(NVM_GET_VARIABLE), decline },
     {},

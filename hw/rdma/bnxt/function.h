@@ -16,7 +16,6 @@
 #define BNXT_MAX_MTU       9500
 #define BNXT_MAX_FRAME     (BNXT_MAX_MTU + rdma_ethernet_size + 2 * RDMA_TAG_SIZE)
 #define BNXT_MAX_MULTICAST 128
-#define BNXT_VPD_SIZE      128
 /* Objects of all kinds share these. RoCE's commands have 12 bits for one. */
 #define BNXT_IDS 4096
 
@@ -118,6 +117,7 @@ typedef struct BnxtVnic {
     uint16_t rss;
     uint16_t mru;
     bool strips_tags;
+    bool takes_roce;
     uint8_t placement[hwrm_placement_size];
     uint8_t mask[hwrm_rx_mask_size];
     unsigned multicast_count;
@@ -139,7 +139,6 @@ typedef struct BnxtFunction {
     RdmaBar registers;
     RdmaBar doorbells;
     RdmaBar vectors;
-    uint8_t vpd[BNXT_VPD_SIZE];
 
     uint8_t mailbox[HWRM_MAILBOX_SIZE];
     uint8_t request[HWRM_MAX_REQUEST];
@@ -157,7 +156,7 @@ typedef struct BnxtFunction {
     /* A reset clears this. */
     struct {
         uint32_t window;
-        uint32_t doorbell_half;
+        uint32_t doorbell_halves[BNXT_DOORBELL_PAGES];
         uint16_t reserved[BNXT_KINDS];
         uint32_t wanted_events;
         uint16_t event_ring;
@@ -247,10 +246,6 @@ void bnxt_fail(RdmaAdapter *adapter);
 void bnxt_appoint_watcher(Bnxt *bnxt);
 void bnxt_restart_firmware(Bnxt *bnxt);
 
-/* config.c */
-void bnxt_add_capabilities(Bnxt *bnxt);
-void bnxt_intercept_config(PCIDeviceClass *class);
-
 /* rings.c */
 extern const RdmaCommand bnxt_ring_commands[];
 /* Reads the entry that lies @ahead of the consumer. */
@@ -286,6 +281,8 @@ extern const RdmaCommand bnxt_tunnel_commands[];
 extern const RdmaCommand bnxt_filter_commands[];
 void bnxt_steer_frame(RdmaEthernetPort *port, RdmaFrame *frame,
                       RdmaFramePath path);
+/* Tells the port where RoCE is received, after a change to a filter or VNIC. */
+void bnxt_publish_addresses(Bnxt *bnxt);
 void bnxt_remove_filters(Bnxt *bnxt, uint16_t vnic);
 
 /* vnic.c */

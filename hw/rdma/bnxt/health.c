@@ -61,7 +61,8 @@ void bnxt_write_health(Bnxt *bnxt, hwaddr offset, uint32_t value)
 {
     if (offset == WINDOW_SELECTOR) {
         bnxt->function->state.window = value;
-    } else if (offset == BNXT_RESET_REGISTER && value == BNXT_RESET_REQUEST) {
+    } else if (offset == BNXT_RESET_REGISTER && value == BNXT_RESET_REQUEST &&
+               bnxt->capabilities & BNXT_CAP_RECOVERY) {
         bnxt_restart_firmware(bnxt);
     }
 }

@@ -50,6 +50,8 @@ typedef enum HwrmRingType {
     F(handle, BNXT_U64(80))
 RDMA_LAYOUT(hwrm_ring, 88, HWRM_RING_FIELDS);
 
+/* For RING_RESET too, which has this type besides. */
+#define HWRM_RING_GROUP 6
 #define HWRM_FREE_RING_FIELDS(F)                                               \
     F(type, BNXT_U8(16))                                                       \
     F(id, BNXT_U16(18))
@@ -106,6 +108,7 @@ RDMA_LAYOUT(hwrm_vnic_capabilities, 24, HWRM_VNIC_CAPABILITIES_FIELDS);
 
 #define HWRM_VNIC_FIELDS(F)                                                    \
     F(strips_tags, BNXT_BIT(16, 1))                                            \
+    F(roce, BNXT_BIT(16, 3))                                                   \
     F(set_ring_group, BNXT_BIT(20, 0))                                         \
     F(set_rss, BNXT_BIT(20, 1))                                                \
     F(set_rx_ring, BNXT_BIT(20, 5))                                            \

@@ -3,7 +3,6 @@
 
 rdma_device_sources += files(
   'completion.c',
-  'config.c',
   'device.c',
   'doorbell.c',
   'filters.c',

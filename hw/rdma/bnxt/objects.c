@@ -130,14 +130,8 @@ void bnxt_destroy_all(Bnxt *bnxt)
 void bnxt_report_leaks(Bnxt *bnxt)
 {
     for (BnxtKind kind = 0; kind < BNXT_KINDS; kind++) {
-        unsigned count = bnxt->function->kinds[kind].length;
-
-        if (count) {
-            rdma_report_rule(&bnxt->adapter.host, RDMA_RULE_LEAKED_OBJECT,
-                             RDMA_NO_QP,
-                             "the driver unregistered and left %u %s%s", count,
-                             kinds[kind].name, count == 1 ? "" : "s");
-        }
+        rdma_report_leak(&bnxt->adapter.host, "the driver unregistered",
+                         kinds[kind].name, bnxt->function->kinds[kind].length);
     }
 }
 

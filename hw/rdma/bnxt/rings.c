@@ -225,10 +225,36 @@ static void free_group(RdmaAdapter *adapter, RdmaCall *call)
     bnxt_destroy_named(bnxt_of(adapter), call, BNXT_GROUP, hwrm_object.id);
 }
 
+static void empty_ring(BnxtRxRing *rx)
+{
+    if (rx) {
+        rx->ring.producer = rx->ring.consumer = 0;
+    }
+}
+
+static void reset_group(RdmaAdapter *adapter, RdmaCall *call)
+{
+    Bnxt *bnxt = bnxt_of(adapter);
+    BnxtGroup *group =
+        rdma_call_check_field(adapter, call, hwrm_free_ring.type,
+                              HWRM_RING_GROUP, HWRM_RING_GROUP)
+            ? bnxt_named(bnxt, call, BNXT_GROUP, hwrm_free_ring.id)
+            : NULL;
+    BnxtRxRing *rx =
+        group ? bnxt_follow(&group->object, BNXT_RX, group->destination.rx_ring)
+              : NULL;
+
+    if (rx) {
+        empty_ring(rx);
+        empty_ring(bnxt_find(bnxt, BNXT_RX, rx->aggregation_ring));
+    }
+}
+
 const RdmaCommand bnxt_ring_commands[] = {
     { BNXT_ROW(RING_ALLOC), allocate_ring, BNXT_NEEDS_DRIVER, &hwrm_ring_layout,
       &hwrm_created_layout },
     { BNXT_ROW(RING_FREE), free_ring, .input = &hwrm_free_ring_layout },
+    { BNXT_ROW(RING_RESET), reset_group, .input = &hwrm_free_ring_layout },
     { BNXT_ROW(RING_GRP_ALLOC), allocate_group, BNXT_NEEDS_DRIVER,
       &hwrm_ring_group_layout, &hwrm_created_layout },
     { BNXT_ROW(RING_GRP_FREE), free_group, .input = &hwrm_object_layout },

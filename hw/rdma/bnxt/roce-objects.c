@@ -184,12 +184,8 @@ static unsigned count_gids(const BnxtRoce *roce)
 
 static void report_leak(Bnxt *bnxt, const char *name, unsigned count)
 {
-    if (count) {
-        rdma_report_rule(
-            &bnxt->adapter.host, RDMA_RULE_LEAKED_OBJECT, RDMA_NO_QP,
-            "the driver stopped the RoCE firmware and left %u %s%s", count,
-            name, count == 1 ? "" : "s");
-    }
+    rdma_report_leak(&bnxt->adapter.host,
+                     "the driver stopped the RoCE firmware", name, count);
 }
 
 void bnxt_roce_report_leaks(Bnxt *bnxt)

@@ -87,16 +87,26 @@ static bool take_piece(BnxtTxRing *tx, const uint8_t *entry, bool last)
                 "does not end where its count of descriptors says");
 }
 
-static bool check_length(BnxtTxRing *tx)
+/* A large send has no limit; its hint is about its segments. */
+static bool check_length(BnxtTxRing *tx, unsigned hint)
 {
-    unsigned headers = tx->packet.offloads.header_size;
+    const RdmaOffloads *offloads = &tx->packet.offloads;
     uint32_t length = tx->packet.length;
-    uint32_t least = MAX(headers, rdma_ethernet_size);
-    uint32_t most = headers ? RDMA_MAX_LARGE_SEND : BNXT_MAX_FRAME;
+    uint32_t least = MAX(offloads->header_size, rdma_ethernet_size);
+    uint32_t frame =
+        offloads->header_size
+            ? MIN(length, offloads->header_size + offloads->segment_size)
+            : length;
 
-    return (length >= least && length <= most) ||
-           halt(tx, length < least ? BNXT_TX_EMPTY : BNXT_TX_TOO_LONG,
-                "has %u bytes, not between %u and %u", length, least, most);
+    if (length < least || frame > BNXT_MAX_FRAME) {
+        return halt(tx, length < least ? BNXT_TX_EMPTY : BNXT_TX_TOO_LONG,
+                    "has %u bytes, not between %u and %u", length, least,
+                    BNXT_MAX_FRAME);
+    }
+    return hint == BNXT_HINT_LONGEST || frame < BNXT_HINT_UNIT << hint ||
+           halt(tx, BNXT_TX_HINT_TOO_SHORT,
+                "has frames of %u bytes, and hints at less than %u", frame,
+                BNXT_HINT_UNIT << hint);
 }
 
 static bool peek(BnxtTxRing *tx, uint32_t ahead, uint8_t *entry)
@@ -112,12 +122,14 @@ static bool fetch_packet(BnxtTxRing *tx)
     unsigned type;
     unsigned count;
     unsigned head;
+    unsigned hint;
 
     if (!bnxt_ring_used(&tx->ring) || !peek(tx, 0, entry)) {
         return false;
     }
     type = rdma_get(entry, bnxt_tx_bd.type);
     count = rdma_get(entry, bnxt_tx_bd.count) ?: BNXT_MAX_DESCRIPTORS;
+    hint = rdma_get(entry, bnxt_tx_bd.length_hint);
     head = type == BNXT_BD_TX_LONG ? 2 : 1;
     if (count > bnxt_ring_used(&tx->ring)) {
         return false;
@@ -139,7 +151,7 @@ static bool fetch_packet(BnxtTxRing *tx)
             return false;
         }
     }
-    return check_length(tx);
+    return check_length(tx, hint);
 }
 
 static bool gather(BnxtTxRing *tx, uint32_t offset, uint8_t *data,

@@ -79,6 +79,7 @@ static bool choose_destination(Bnxt *bnxt, RdmaCall *call,
             *destination = group->destination;
         }
     } else if (rdma_get(input, hwrm_vnic.set_rx_ring) &&
+               rdma_get(input, hwrm_vnic.set_completion_ring) &&
                bnxt_named(bnxt, call, BNXT_RX, hwrm_vnic.rx_ring) &&
                bnxt_named(bnxt, call, BNXT_CQ, hwrm_vnic.completion_ring)) {
         destination->rx_ring = rdma_get(input, hwrm_vnic.rx_ring);
@@ -106,6 +107,8 @@ static void configure_vnic(RdmaAdapter *adapter, RdmaCall *call)
     /* Linux does not set the MRU's enable bit on the 575xx. */
     vnic->mru = rdma_get(input, hwrm_vnic.mru) ?: vnic->mru;
     vnic->strips_tags = rdma_get(input, hwrm_vnic.strips_tags);
+    vnic->takes_roce = rdma_get(input, hwrm_vnic.roce);
+    bnxt_publish_addresses(bnxt);
 }
 
 static void configure_placement(RdmaAdapter *adapter, RdmaCall *call)

@@ -58,6 +58,16 @@ void rdma_report_rule(RdmaHost *host, RdmaRule rule, uint32_t qpn,
     va_end(arguments);
 }
 
+void rdma_report_leak(RdmaHost *host, const char *occasion, const char *kind,
+                      unsigned count)
+{
+    if (count) {
+        rdma_report_rule(host, RDMA_RULE_LEAKED_OBJECT, RDMA_NO_QP,
+                         "%s and left %u %s%s", occasion, count, kind,
+                         count == 1 ? "" : "s");
+    }
+}
+
 const char *rdma_report_kind_name(RdmaReportKind kind)
 {
     static const char *const names[] = {

@@ -171,6 +171,8 @@ struct RdmaAdapter {
     MemoryListener memory_listener;
     GSList *windows;
     struct RdmaRamWindow *last_window;
+    uint8_t vpd_capability;
+    const char *part_number;
     MemoryRegion *msix_region;
     bool interrupts_pending;
     DECLARE_BITMAP(pending_vectors, RDMA_MAX_VECTORS);
@@ -196,6 +198,9 @@ bool rdma_adapter_add_msi(RdmaAdapter *adapter, uint8_t capability_offset,
 /* An endpoint with function reset, that looks so on any kind of bus. */
 void rdma_adapter_add_express(RdmaAdapter *adapter, uint8_t capability_offset,
                               unsigned generation, unsigned lanes);
+/* @part_number must outlive the adapter. The serial number is the GUID. */
+void rdma_adapter_add_vpd(RdmaAdapter *adapter, uint8_t capability_offset,
+                          const char *part_number);
 
 /* Ports count from 1, and must exist. A change of type shuts the port. */
 void rdma_adapter_set_port_type(RdmaAdapter *adapter, unsigned number,

@@ -125,6 +125,9 @@ void rdma_vreport(RdmaHost *host, RdmaReportKind kind, uint32_t qpn,
     G_GNUC_PRINTF(6, 7);
 void rdma_report_rule(RdmaHost *host, RdmaRule rule, uint32_t qpn,
                       const char *format, ...) G_GNUC_PRINTF(4, 5);
+/* "@occasion and left @count @kinds", unless there are none. */
+void rdma_report_leak(RdmaHost *host, const char *occasion, const char *kind,
+                      unsigned count);
 const char *rdma_report_kind_name(RdmaReportKind kind);
 const char *rdma_rule_name(RdmaRule rule);
 

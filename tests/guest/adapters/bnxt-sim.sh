@@ -16,7 +16,7 @@ if [[ $RDMASIM_MODEL == bcm57414 ]]; then
 fi
 verbs_options=(--max-inline=96
     --quirk={no-state-events,no-cq-event,no-sqe,refusal-is-eio}
-    --quirk={queries-least-mtu,crashes-flushing-srq})
+    --quirk={queries-least-mtu,crashes-flushing-srq,fails-qps-first})
 usual_warnings=('QP type 0x[0-9a-f]+ not supported')
 
 statistic_names=(

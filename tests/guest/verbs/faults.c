@@ -132,6 +132,9 @@ static void test_device_fatal(const Test *test)
     }
     peer_barrier();
     if (is_requester()) {
+        if (options.quirks[FAILS_QPS_FIRST]) {
+            expect_event(IBV_EVENT_QP_FATAL, endpoint->qp);
+        }
         expect_event(IBV_EVENT_DEVICE_FATAL, NULL);
     } else {
         expect_completion(endpoint->send_cq, post_message(endpoint, 1),

@@ -38,6 +38,7 @@ typedef enum Quirk {
     REFUSAL_IS_EIO,       /* also when resources run out */
     QUERIES_LEAST_MTU,    /* whatever the QP's is */
     CRASHES_FLUSHING_SRQ, /* polling the CQ of a failed QP that has an SRQ */
+    FAILS_QPS_FIRST,      /* before it tells of a fatal error */
     QUIRK_COUNT,
 } Quirk;
 

@@ -45,6 +45,7 @@ static const char *const quirk_names[QUIRK_COUNT] = {
     [REFUSAL_IS_EIO] = "refusal-is-eio",
     [QUERIES_LEAST_MTU] = "queries-least-mtu",
     [CRASHES_FLUSHING_SRQ] = "crashes-flushing-srq",
+    [FAILS_QPS_FIRST] = "fails-qps-first",
 };
 
 static bool list_only;
