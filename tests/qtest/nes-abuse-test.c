@@ -160,7 +160,17 @@ static void test_page_list_limit(void)
 
     rdma_set(&command, nes_command.opcode, NES_ALLOCATE_STAG);
     rdma_set(&command, nes_stag_command.list_bytes, UINT32_MAX);
-    g_assert_cmpint(command_try(driver, command), ==, NES_NO_RESOURCES);
+    g_assert_cmpint(command_try(driver, command), ==, NES_BAD_PARAMETER);
+
+    /* The card has room for five regions of the largest size. */
+    for (uint32_t i = 0; i < 6; i++) {
+        command = stag_command(0x200 + 0x100 * i, driver->memory, 0);
+        rdma_set(&command, nes_stag_command.large_lists, true);
+        rdma_set(&command, nes_stag_command.list_count, 1024);
+        rdma_set(&command, nes_stag_command.list_bytes, 4 << 20);
+        g_assert_cmpint(command_try(driver, command), ==,
+                        i < 5 ? NES_OK : NES_NO_RESOURCES);
+    }
 }
 
 static void start_traffic(Driver *driver)

@@ -284,6 +284,41 @@ static void test_close(void)
     g_assert_cmpint(command_wait(driver), ==, NES_OK);
 }
 
+/* As when the driver's close timer fires while a Send is still under way. */
+static void test_slow_close(void)
+{
+    g_autoptr(Driver) driver = driver_new("");
+    Peer peer = peer_new(driver);
+    Wqe flush = command_new(NES_FLUSH_WQES);
+    uint64_t receive, send;
+    Qp qp;
+
+    peer_connect(&peer, &qp);
+    receive = post_receive(driver, &qp, 0, 8);
+    send = post_send(driver, &qp, send_wqe(driver, NES_OP_SEND, 0, 8));
+    command_run(driver, qp_modify_command(&qp, NES_STATE_CLOSING));
+    rdma_set(&flush, nes_flush.qp, qp.sq.number);
+    rdma_set(&flush, nes_flush.rq, true);
+    command_run(driver, flush);
+    expect_cqe(driver, receive, NES_CQE_FLUSHED);
+    send_tagged(&peer, PEER_WRITE, 0, 0, "");
+    peer_receive_fpdu(&peer, PEER_SEND);
+    expect_cqe(driver, send, 0);
+}
+
+static void test_read_out_of_bounds(void)
+{
+    g_autoptr(Driver) driver = driver_new("");
+    Qp active, passive;
+
+    qp_create_pair(driver, &active, &passive);
+    post_send(driver, &active,
+              with_remote(send_wqe(driver, NES_OP_READ, 0, 8), driver->stag,
+                          driver->memory - 1));
+    ASSERT_FIELD(expect_event(driver, &passive, NES_AE_BOUNDS_VIOLATION),
+                 nes_aeqe.has_fpdu, false);
+}
+
 static void test_abort(void)
 {
     g_autoptr(Driver) driver = driver_new("");
@@ -511,6 +546,8 @@ int main(int argc, char **argv)
     g_test_add_func("/nes/data/fast-registration", test_fast_registration);
     g_test_add_func("/nes/data/rings-wrap", test_rings_wrap);
     g_test_add_func("/nes/end/close", test_close);
+    g_test_add_func("/nes/end/slow-close", test_slow_close);
+    g_test_add_func("/nes/end/read-out-of-bounds", test_read_out_of_bounds);
     g_test_add_func("/nes/end/abort", test_abort);
     g_test_add_func("/nes/end/terminate", test_terminate);
     g_test_add_func("/nes/end/cq-overrun", test_cq_overrun);

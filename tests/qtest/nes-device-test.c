@@ -181,6 +181,8 @@ static void test_refusals(void)
     start = qp_context_command(driver, &qp, NES_MODIFY_QP);
     rdma_set(&start, nes_qp_command.state, NES_STATE_RTS);
     refused(driver, start, NES_BAD_PARAMETER, "ARP entry is not valid");
+    command_run(driver, qp_modify_command(&qp, NES_STATE_ERROR));
+    refused(driver, start, NES_BAD_STATE, "failed before it was connected");
 }
 
 static void test_doorbell_rules(void)
@@ -317,6 +319,8 @@ static void test_receive(void)
     ASSERT_FIELD(cqe, nes_nic_cqe.bad_ip_checksum, false);
 
     accelerate_port(driver, OWN_PORT);
+    cqe = deliver(driver, spoilt, spoilt);
+    ASSERT_FIELD(cqe, nes_nic_cqe.type, NES_PACKET_TCP);
     cqe = deliver(driver, tagged(plain), plain);
     ASSERT_FIELD(cqe, nes_nic_cqe.type, NES_PACKET_ACCELERATED);
     ASSERT_FIELD(cqe, nes_nic_cqe.has_tag, true);

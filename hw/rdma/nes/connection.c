@@ -185,10 +185,14 @@ static void modify_qp(RdmaAdapter *adapter, RdmaCall *call)
     case NES_STATE_IDLE:
         break;
     case NES_STATE_RTS:
-        if (qp->state != NES_STATE_IDLE || qp->connected) {
+        if (qp->connected) {
             break;
         }
-        if (rdma_get(command, nes_qp_command.load_context)) {
+        if (qp->state != NES_STATE_IDLE || qp->ended) {
+            rdma_call_refuse(adapter, call, NES_BAD_STATE,
+                             "QP 0x%x failed before it was connected",
+                             qp->base.number);
+        } else if (rdma_get(command, nes_qp_command.load_context)) {
             start_connection(nes, call, qp);
         } else {
             rdma_call_refuse_misuse(
@@ -271,9 +275,11 @@ static void flush_wqes(RdmaAdapter *adapter, RdmaCall *call)
         rdma_dma_read(adapter, qp->context, context, sizeof(context))) {
         skip_passive_slot(qp, context);
     }
-    qp->state = NES_STATE_ERROR;
     qp->ended = true;
-    rdma_qp_modify(&qp->base, RDMA_QP_ERROR, NULL);
+    /* When a close takes over 100 ms, the driver flushes the RQ alone. */
+    if (rdma_get(command, nes_flush.sq) || qp->base.queues->receive.held) {
+        rdma_qp_modify(&qp->base, RDMA_QP_ERROR, NULL);
+    }
     if (rdma_get(command, nes_flush.sq)) {
         flush_queue(nes, qp, true,
                     has_codes ? rdma_get(command, nes_flush.sq_code) : 0);

@@ -62,6 +62,13 @@ static void note_end(NesQp *qp, NesEvent code)
     qp->ended = true;
 }
 
+/* Given the FPDU, the driver would take a Read for a tagged write. */
+static bool shows_fpdu(const NesQp *qp, const IwarpEvent *event)
+{
+    return event->fpdu_size && (event->kind != IWARP_ERROR_BOUNDS ||
+                                qp->base.denied_access != RDMA_REMOTE_READ);
+}
+
 void nes_raise(NesQp *qp, NesEvent code, const IwarpEvent *event)
 {
     Nes *nes = nes_of_engine(qp->base.engine);
@@ -78,7 +85,7 @@ void nes_raise(NesQp *qp, NesEvent code, const IwarpEvent *event)
         rdma_set(entry, nes_aeqe.inbound_rdma,
                  event->origin == IWARP_FROM_INBOUND_RDMA);
         rdma_set(entry, nes_aeqe.has_fpdu,
-                 event->fpdu_size &&
+                 shows_fpdu(qp, event) &&
                      rdma_dma_write(&nes->adapter, qp->q2 + NES_Q2_FPDU_OFFSET,
                                     event->fpdu,
                                     MIN(event->fpdu_size, NES_Q2_FPDU_ROOM)));

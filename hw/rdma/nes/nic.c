@@ -118,7 +118,9 @@ static NesPacketType classify(Nes *nes, const RdmaFrame *frame)
     if (flow->protocol != IP_PROTO_TCP) {
         return NES_PACKET_IPV4;
     }
-    return network == rdma_ethernet_size &&
+    /* The connection manager verifies no checksum. */
+    return network == rdma_ethernet_size && frame->network_good &&
+                   frame->transport_good &&
                    test_bit(flow->destination_port,
                             nes->state.accelerated_ports)
                ? NES_PACKET_ACCELERATED

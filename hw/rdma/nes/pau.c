@@ -35,6 +35,10 @@ void nes_divert(RdmaQp *base, uint8_t *data, size_t size, uint32_t receive_next)
     const NesCq *cq = nes_find_cq(nes, queue_of(qp));
     RdmaFrame frame;
 
+    /* The driver has freed its record of the connection. */
+    if (qp->ended) {
+        return;
+    }
     rdma_frame_parse(&frame, data, size);
     rdma_frame_verify(&frame);
     nes->state.diverting = qp;

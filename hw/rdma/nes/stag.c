@@ -78,9 +78,13 @@ static void allocate_stag(RdmaAdapter *adapter, RdmaCall *call)
     stag->key.free = true;
     if (rdma_get(call->input, nes_stag_command.region)) {
         stag->key.registrable = true;
-        nes_list_reserve(nes, call, &stag->list,
-                         rdma_get(call->input, nes_stag_command.list_bytes) /
-                             sizeof(uint64_t));
+        if (rdma_call_check_field(adapter, call, nes_stag_command.list_bytes, 0,
+                                  NES_LARGE_PBL_PAGES * sizeof(uint64_t))) {
+            nes_list_reserve(
+                nes, call, &stag->list,
+                rdma_get(call->input, nes_stag_command.list_bytes) /
+                    sizeof(uint64_t));
+        }
     } else {
         stag->key.kind = RDMA_KEY_WINDOW;
     }

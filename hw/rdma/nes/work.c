@@ -153,7 +153,7 @@ static RdmaStatus parse_send(RdmaQp *qp, const uint8_t *wqe,
 /* What is left on a QP in ERROR waits for FLUSH_WQES. */
 static RdmaFetch fetch(RdmaQp *qp, NesWorkQueue *queue, uint8_t *wqe)
 {
-    return qp->state == RDMA_QP_ERROR
+    return qp->state == RDMA_QP_ERROR || queue->flushed
                ? RDMA_EMPTY
                : nes_fetch(nes_of_engine(qp->engine), queue, wqe, NES_WQE_SIZE);
 }

@@ -8,7 +8,7 @@
 . ./faults.sh
 . ./reload.sh
 
-provoked_warnings+=('async_event_id=0x0700' 'Critical Error reported')
+provoked_warnings+=('async_event_id=0x0700' 'Remote IP addr' 'Critical Error reported')
 
 # A short run within this node, whose output is kept whatever its status.
 try_rping() {

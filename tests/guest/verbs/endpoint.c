@@ -189,12 +189,14 @@ static struct rdma_cm_id *bind_id(void)
 
 static struct rdma_cm_id *resolve_peer(void)
 {
+    /* Linux can miss a prompt ARP reply, and looks again only after this. */
+    const int resolve_ms = PATIENCE_SECONDS * 1000 / 6;
     struct sockaddr_in address = { 0 };
     struct rdma_cm_id *id = bind_id();
 
     peer_swap(&address, sizeof(address));
-    CHECK_CALL(rdma_resolve_addr(id, NULL, (struct sockaddr *)&address,
-                                 PATIENCE_SECONDS * 1000));
+    CHECK_CALL(
+        rdma_resolve_addr(id, NULL, (struct sockaddr *)&address, resolve_ms));
     CHECK_CALL(rdma_resolve_route(id, PATIENCE_SECONDS * 1000));
     return id;
 }
