@@ -165,10 +165,6 @@ static void merge(const Mlx5Qp *qp, const uint8_t *message, uint64_t taken,
                           message + MLX5_HEADER_SIZE, taken);
     mellanox_copy_parameters(context, message, parameters, taken);
     rdma_set(context, QPC(port), MLX5_PORT);
-    /* The UMR QP is created without a PD, and reads its lists in this one. */
-    if (base->type == RDMA_QP_LOCAL && base->state == RDMA_QP_RESET) {
-        rdma_set(context, QPC(pd), rdma_get(message, QPC(pd)));
-    }
 }
 
 static void enter(Mlx5 *mlx5, RdmaCall *call, Mlx5Qp *qp, RdmaQpState state,
@@ -189,7 +185,6 @@ static void enter(Mlx5 *mlx5, RdmaCall *call, Mlx5Qp *qp, RdmaQpState state,
                          rdma_qp_state_name(state));
         return;
     }
-    base->pd = rdma_get(context, QPC(pd));
     if (base->type == RDMA_QP_SMI && state == RDMA_QP_RTS) {
         /* No command opens the port, and without QP 0 none could manage it. */
         rdma_adapter_set_port_open(&mlx5->adapter, MLX5_PORT, true);

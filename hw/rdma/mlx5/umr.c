@@ -171,10 +171,14 @@ static const char *change(Mlx5 *mlx5, Mlx5Key *key, const uint8_t *umr,
 static bool read_translations(RdmaQp *qp, const uint8_t *pointer, void *list,
                               uint32_t size)
 {
+    const Mlx5Key *source = mlx5_lookup(mlx5_of_engine(qp->engine), MLX5_MKEY,
+                                        rdma_get(pointer, mellanox_data.key) >>
+                                            MELLANOX_KEY_INDEX_SHIFT);
     RdmaMemoryRequest request = {
         .what = "a UMR's read",
         .qp = qp,
-        .pd = qp->pd,
+        /* The UMR QP has no PD: Linux 5.10 names one that is not the key's. */
+        .pd = source && qp->type == RDMA_QP_LOCAL ? source->base.pd : qp->pd,
         .access = RDMA_LOCAL_READ,
         .range = { rdma_get(pointer, mellanox_data.address), size,
                    rdma_get(pointer, mellanox_data.key) },
