@@ -66,6 +66,7 @@ static void boot_start(Boot *boot, const Trial *trial)
         extend(check->own_scenarios, options->shares, check->coverage);
     options->memory = options->memory ?: scenario->memory;
     options->cpus = MAX(options->cpus, scenario->cpus);
+    options->no_wait |= scenario->no_wait;
 
     boot->output = g_string_new(NULL);
     boot->stream = fopencookie(

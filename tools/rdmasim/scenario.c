@@ -98,6 +98,11 @@ static bool parse_setting(Scenario *scenario, const char *key,
                g_ascii_strcasecmp(value, "quick") == 0 ||
                cli_fail(error, "'%s' is not core, quick or full", value);
     }
+    if (g_str_equal(key, "wait")) {
+        scenario->no_wait = g_ascii_strcasecmp(value, "no") == 0;
+        return scenario->no_wait || g_ascii_strcasecmp(value, "yes") == 0 ||
+               cli_fail(error, "'%s' is not yes or no", value);
+    }
     if (g_str_equal(key, "device")) {
         return parse_text(&scenario->device, value);
     }
@@ -183,6 +188,7 @@ GPtrArray *scenarios_load(const char *folder, GError **error)
 bool scenarios_can_share_boot(const Scenario *a, const Scenario *b)
 {
     return a->nodes == b->nodes && a->cpus == b->cpus &&
+           a->no_wait == b->no_wait &&
            g_strcmp0(a->device, b->device) == 0 &&
            g_strcmp0(a->append, b->append) == 0 &&
            g_strcmp0(a->memory, b->memory) == 0;

@@ -17,6 +17,7 @@ typedef struct Scenario {
     /* The machine it runs on; 0 or NULL where the options decide. */
     int nodes;
     int cpus;
+    bool no_wait;
     char *device;
     char *append;
     char *memory;

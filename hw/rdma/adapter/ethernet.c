@@ -263,6 +263,7 @@ void rdma_ethernet_reset(RdmaEthernetPort *port)
                              .owns_address = owns_address };
     rdma_ethernet_set_open(port, false);
     port->max_frame = RDMA_LINK_MAX_PACKET;
+    port->max_large_send = RDMA_MAX_LARGE_SEND;
     port->address_count = 0;
     port->mirrored = false;
     memset(port->addresses, 0, sizeof(port->addresses));

@@ -72,6 +72,8 @@ static void parse_network(RdmaFrame *frame, const Outline *outline)
     frame->ipv6 = outline->ipv6;
     frame->fragment =
         outline->ipv4 ? outline->ip4.fragment : outline->ip6.fragment;
+    frame->ip_protocol =
+        outline->ipv4 ? header[IP_FIELD(ip_p)] : outline->ip6.l4proto;
     frame->network = outline->network;
     frame->transport = outline->transport;
     frame->transport_end = end;
@@ -187,9 +189,11 @@ bool rdma_frame_make_segment(uint8_t *data, size_t size,
     uint8_t *tcp;
     Outline outline;
     RdmaFrame frame;
+    bool udp;
 
     outline_frame(&outline, data, offloads->header_size);
-    if (outline.l4.proto != ETH_L4_HDR_PROTO_TCP ||
+    udp = offloads->segments_udp && outline.l4.proto == ETH_L4_HDR_PROTO_UDP;
+    if ((!udp && outline.l4.proto != ETH_L4_HDR_PROTO_TCP) ||
         outline.payload != offloads->header_size) {
         return false;
     }
@@ -204,12 +208,14 @@ bool rdma_frame_make_segment(uint8_t *data, size_t size,
         stw_be_p(network + IP6_FIELD(ip6_plen),
                  size - outline.network - sizeof(struct ip6_header));
     }
+    if (!udp) {
     stl_be_p(tcp + TCP_FIELD(th_seq),
              ldl_be_p(tcp + TCP_FIELD(th_seq)) + offset);
     tcp[TCP_FLAGS] &= ~((last ? 0 : TH_FIN | TH_PUSH) | (offset ? TH_CWR : 0));
+}
     rdma_frame_parse(&frame, data, size);
     add_checksums(&frame, true, true);
-    return frame.flow.protocol == IP_PROTO_TCP;
+    return frame.flow.protocol == (udp ? IP_PROTO_UDP : IP_PROTO_TCP);
 }
 
 uint8_t *rdma_frame_insert_tag(uint8_t *data, uint16_t type, uint16_t tag)
@@ -244,28 +250,38 @@ static bool hashes_ports(const RdmaFrame *frame, unsigned inputs)
     }
 }
 
+uint32_t rdma_toeplitz(const uint8_t key[RDMA_RSS_KEY_SIZE],
+                       const uint8_t *input, size_t size)
+{
+    uint32_t aligned_key[RDMA_RSS_KEY_SIZE / sizeof(uint32_t)];
+    net_toeplitz_key state;
+    uint32_t hash = 0;
+
+    net_toeplitz_key_init(&state, memcpy(aligned_key, key, RDMA_RSS_KEY_SIZE));
+    net_toeplitz_add(&hash, (uint8_t *)input, size, &state);
+    return hash;
+}
+
 bool rdma_frame_hash(RdmaFrame *frame, unsigned inputs,
                      const uint8_t key[RDMA_RSS_KEY_SIZE])
 {
-    uint8_t *network = frame->data + frame->network;
+    const uint8_t *network = frame->data + frame->network;
     bool ports = hashes_ports(frame, inputs);
-    uint32_t aligned_key[RDMA_RSS_KEY_SIZE / sizeof(uint32_t)];
-    net_toeplitz_key state;
+    uint8_t input[RDMA_RSS_KEY_SIZE];
+    uint8_t *end;
 
     frame->hash = 0;
-    net_toeplitz_key_init(&state, memcpy(aligned_key, key, RDMA_RSS_KEY_SIZE));
     if (frame->ipv4 && (ports || inputs & RDMA_HASH_IPV4)) {
-        net_toeplitz_add(&frame->hash, network + IP_FIELD(ip_src),
-                         2 * sizeof(uint32_t), &state);
+        end = mempcpy(input, network + IP_FIELD(ip_src), 2 * sizeof(uint32_t));
     } else if (frame->ipv6 && (ports || inputs & RDMA_HASH_IPV6)) {
-        net_toeplitz_add(&frame->hash, network + IP6_FIELD(ip6_src),
-                         2 * sizeof(struct in6_address), &state);
+        end = mempcpy(input, network + IP6_FIELD(ip6_src),
+                      2 * sizeof(struct in6_address));
     } else {
         return false;
     }
     if (ports) {
-        net_toeplitz_add(&frame->hash, frame->data + frame->transport,
-                         2 * sizeof(uint16_t), &state);
+        end = mempcpy(end, frame->data + frame->transport, 2 * sizeof(uint16_t));
     }
+    frame->hash = rdma_toeplitz(key, input, end - input);
     return true;
 }

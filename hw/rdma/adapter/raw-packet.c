@@ -29,7 +29,7 @@ static bool check_length(RdmaQp *qp, RdmaSend *send)
     const RdmaOffloads *offloads = &send->request.offloads;
     uint32_t least = MAX(offloads->header_size, rdma_ethernet_size);
     uint32_t most =
-        offloads->header_size ? RDMA_MAX_LARGE_SEND : RDMA_LINK_MAX_PACKET;
+        offloads->header_size ? port_of(qp, &qp->attributes)->max_large_send : RDMA_LINK_MAX_PACKET;
 
     if (send->length < least || send->length > most) {
         rdma_send_fail(qp, send, RDMA_LOCAL_LENGTH_ERROR,
@@ -81,12 +81,16 @@ static Step send_frame(RdmaQp *qp, RdmaSend *send, int *budget)
     /* A copy: a frame that loops back can fail the QP, and free @send. */
     RdmaOffloads offloads = send->request.offloads;
     size_t size = check_length(qp, send) ? build_frame(qp, send, data) : 0;
+    RdmaEthernetPort *port = port_of(qp, &qp->attributes);
+    bool sent;
 
     if (!size) {
         return STEP_DONE;
     }
-    if (!rdma_ethernet_send(port_of(qp, &qp->attributes), data, size,
-                            &offloads)) {
+    port->sender = qp;
+    sent = rdma_ethernet_send(port, data, size, &offloads);
+    port->sender = NULL;
+    if (!sent) {
         return STEP_BLOCKED;
     }
     qp->counters.sent_packets++;

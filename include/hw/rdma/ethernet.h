@@ -13,7 +13,7 @@
 #include "hw/rdma/ib.h"
 
 #define RDMA_ETHERNET_ADDRESSES 128
-/* The longest large send, with its headers. */
+/* The longest large send, with its headers, unless a port says otherwise. */
 #define RDMA_MAX_LARGE_SEND (128 * 1024)
 
 /* Traffic is counted by the priority of its tag; untagged traffic last. */
@@ -38,8 +38,27 @@ typedef struct RdmaEthernetTraffic {
     uint64_t too_long; /* dropped, and in none of the above */
 } RdmaEthernetTraffic;
 
+typedef enum RdmaCast {
+    RDMA_UNICAST,
+    RDMA_MULTICAST,
+    RDMA_BROADCAST,
+    RDMA_CAST_COUNT,
+} RdmaCast;
+
+typedef struct RdmaFrameCount {
+    uint64_t frames;
+    uint64_t bytes; /* with the FCS */
+} RdmaFrameCount;
+
+typedef struct RdmaCastCounts {
+    RdmaFrameCount all[RDMA_CAST_COUNT];
+    RdmaFrameCount not_roce[RDMA_CAST_COUNT];
+} RdmaCastCounts;
+
 /* Of all that crosses the cable, RoCE too. */
 typedef struct RdmaEthernetStatistics {
+    RdmaCastCounts received_by_cast;
+    RdmaCastCounts sent_by_cast;
     RdmaEthernetTraffic received[RDMA_TRAFFIC_CLASSES];
     RdmaEthernetTraffic sent[RDMA_TRAFFIC_CLASSES];
     uint64_t bad_fcs;
@@ -62,7 +81,11 @@ typedef struct RdmaEthernetPort {
     uint64_t addresses[RDMA_ETHERNET_ADDRESSES]; /* 0 where unused */
     unsigned address_count;
     bool mirrored;
+    uint32_t max_large_send;
     RdmaEthernetStatistics statistics;
+
+    /* private, readable */
+    RdmaQp *sender; /* of the frame that is being looped back */
 
     /* private */
     bool mid_send; /* it is mirroring a frame that a QP is still sending */

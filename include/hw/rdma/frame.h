@@ -56,6 +56,7 @@ typedef struct RdmaFrame {
     bool ipv4;
     bool ipv6;
     bool fragment;
+    uint8_t ip_protocol; /* any, behind IPv6's extension headers */
     /* Offsets; @transport_end excludes the frame's padding. */
     size_t network;
     size_t transport;
@@ -94,16 +95,22 @@ void rdma_frame_parse(RdmaFrame *frame, uint8_t *data, size_t size);
 void rdma_frame_verify(RdmaFrame *frame);
 bool rdma_flow_matches(const RdmaFlow *flow, const RdmaFlow *value,
                        const RdmaFlow *mask);
+/* Of at most RDMA_RSS_KEY_SIZE - 4 bytes. */
+uint32_t rdma_toeplitz(const uint8_t key[RDMA_RSS_KEY_SIZE],
+                       const uint8_t *input, size_t size);
 /* Sets the Toeplitz hash. False if none of the RdmaHashInput bits applies. */
 bool rdma_frame_hash(RdmaFrame *frame, unsigned inputs,
                      const uint8_t key[RDMA_RSS_KEY_SIZE]);
 
+/* The one's complement sum of big-endian words, not inverted. */
+uint16_t rdma_ones_sum(const uint8_t *data, size_t size);
 /* Computes those that @offloads asks for and the frame has, from scratch. */
 void rdma_frame_add_checksums(uint8_t *data, size_t size,
                               const RdmaOffloads *offloads);
 /*
  * Turns the headers of a large send, followed by its payload from @offset on,
- * into a TCP segment with checksums. False if they are not TCP's over IP.
+ * into a TCP segment with checksums. False if they are not TCP's over IP, or
+ * UDP's where @offloads allows that; a UDP header keeps its length.
  */
 bool rdma_frame_make_segment(uint8_t *data, size_t size,
                              const RdmaOffloads *offloads, uint32_t offset,

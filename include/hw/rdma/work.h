@@ -118,6 +118,7 @@ typedef struct RdmaOffloads {
     uint16_t tag;
     uint16_t header_size; /* not 0 for a large send, which starts with them */
     uint16_t segment_size;
+    bool segments_udp;
     uint8_t loopback; /* an RdmaLoopback */
 } RdmaOffloads;
 

@@ -104,7 +104,13 @@ void device_open(void)
     }
     CHECK_CALL(ibv_query_device(device.context, &device.attr));
     device.port = device_query_port();
-    CHECK_EQUAL(device.port.state, IBV_PORT_ACTIVE);
+    device.pd = ibv_alloc_pd(device.context);
+    CHECK(device.pd);
+    CHECK_EQUAL(device.port.state,
+                options.port_is_down ? IBV_PORT_DOWN : IBV_PORT_ACTIVE);
+    if (options.port_is_down) {
+        return;
+    }
     if (options.gid_index >= 0) {
         device.gid_index = options.gid_index;
     } else if (device_is_ethernet() && !options.use_cm) {
@@ -112,8 +118,6 @@ void device_open(void)
     }
     CHECK_CALL(ibv_query_gid(device.context, options.port, device.gid_index,
                              &device.gid));
-    device.pd = ibv_alloc_pd(device.context);
-    CHECK(device.pd);
 }
 
 bool becomes_readable(int fd, int seconds)

@@ -49,6 +49,7 @@ typedef struct Options {
     const char *tcp_port;
     const char *address; /* this side's IPv4 address on the adapter */
     bool use_cm;
+    bool port_is_down;
     int gid_index; /* -1 to find it by the address */
     uint32_t max_inline;
     bool quirks[QUIRK_COUNT];
@@ -74,6 +75,7 @@ extern const Test address_tests[];
 extern const Test state_tests[];
 extern const Test error_tests[];
 extern const Test raw_tests[];
+extern const Test raw_checksum_tests[];
 extern const Test fault_tests[];
 extern const Test speed_tests[];
 extern const Test key_tests[];

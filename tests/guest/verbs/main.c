@@ -22,6 +22,7 @@ static const char usage[] =
     "  --address IP         that port's IPv4 address; for RoCE, multicast\n"
     "                       and --cm\n"
     "  --cm                 connect through rdma_cm, as on iWARP always\n"
+    "  --down               the port is down, as without its Ethernet driver\n"
     "  --vendor-error S=V   completions with status S must carry V\n"
     "  --gid-index N        use this GID instead of that of the address\n"
     "  --max-inline N       the most bytes that a request can hold\n"
@@ -32,6 +33,7 @@ static const Test *const test_lists[] = {
     data_tests,  order_tests, datagram_tests, state_tests,     error_tests,
     speed_tests, key_tests,   queue_tests,    migration_tests, ipoib_tests,
     raw_tests,   fault_tests, iwarp_tests,    address_tests,
+    raw_checksum_tests,
 };
 
 Options options = {
@@ -96,6 +98,7 @@ static void parse_options(int argc, char **argv)
         { "port", required_argument, NULL, 'p' },
         { "address", required_argument, NULL, 'a' },
         { "cm", no_argument, NULL, 'm' },
+        { "down", no_argument, NULL, 'n' },
         { "vendor-error", required_argument, NULL, 'v' },
         { "gid-index", required_argument, NULL, 'g' },
         { "max-inline", required_argument, NULL, 'i' },
@@ -126,6 +129,9 @@ static void parse_options(int argc, char **argv)
             break;
         case 'm':
             options.use_cm = true;
+            break;
+        case 'n':
+            options.port_is_down = true;
             break;
         case 'v':
             parse_vendor_error(optarg);
