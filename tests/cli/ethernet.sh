@@ -31,6 +31,7 @@ download_through_slirp() {
 
 test_dhcp_and_download_through_slirp() {
     download_through_slirp mlx4-sim
+    download_through_slirp mlx5-sim
     download_through_slirp bnxt-sim
 }
 

@@ -30,6 +30,7 @@ rdma_qtests = {
   'mlx4-rules-test': mlx4_driver,
   'mlx5-abuse-test': mlx5_driver,
   'mlx5-cq-test': mlx5_driver + files('mlx5-queues.c'),
+  'mlx5-ethernet-test': mlx5_driver + files('mlx5-queues.c'),
   'mlx5-firmware-test': mlx5_driver,
   'mlx5-key-test': mlx5_driver + files('mlx5-queues.c'),
   'mlx5-qp-test': mlx5_driver + files('mlx5-queues.c'),

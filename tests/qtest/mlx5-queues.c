@@ -39,17 +39,23 @@ uint32_t key_create(Driver *driver, const uint8_t *message, size_t size)
     return mlx5_created_number(driver) << MELLANOX_KEY_INDEX_SHIFT | TAG;
 }
 
-Driver *driver_with_key(const char *properties, uint32_t *key)
+uint32_t key_for_all_memory(Driver *driver)
 {
-    Driver *driver = mlx5_new(properties);
     uint8_t message[mlx5_mkey_size] = {};
 
-    mlx5_set_port_info(driver, ib_port_info.lid, PORT_LID);
-    mlx5_expect_event(driver, &driver->eq, MELLANOX_EVENT_PORT_CHANGE);
     key_describe(driver, message, MLX5_KEY_PHYSICAL);
     rdma_set(message, mlx5_mkey.all_addresses, true);
     rdma_set(message, mlx5_mkey.changeable, false);
-    *key = key_create(driver, message, sizeof(message));
+    return key_create(driver, message, sizeof(message));
+}
+
+Driver *driver_with_key(const char *properties, uint32_t *key)
+{
+    Driver *driver = mlx5_new(properties);
+
+    mlx5_set_port_info(driver, ib_port_info.lid, PORT_LID);
+    mlx5_expect_event(driver, &driver->eq, MELLANOX_EVENT_PORT_CHANGE);
+    *key = key_for_all_memory(driver);
     return driver;
 }
 

@@ -51,5 +51,6 @@ void qp_fail(Driver *driver, Qp *qp, Wqe *wqe, MellanoxSyndrome syndrome,
 /* A changeable key with every right; then key_create() gives its value. */
 void key_describe(Driver *driver, uint8_t *message, Mlx5KeyMode mode);
 uint32_t key_create(Driver *driver, const uint8_t *message, size_t size);
+uint32_t key_for_all_memory(Driver *driver);
 
 #endif

@@ -14,7 +14,7 @@ static const char summary[] =
     "Shows the state of the adapters, also when the guest is hung or stopped.\n"
     "The TABLEs are adapter, ports, qps, cqs, srqs, regions, objects,\n"
     "counters, faults and reasons, all of which are the default, and\n"
-    "ahs and topology.\n\n" TARGET_HELP;
+    "ahs, flows and topology.\n\n" TARGET_HELP;
 
 static const char *const default_tables[] = {
     "adapter", "ports",    "qps",    "cqs",     "srqs", "regions",

@@ -188,8 +188,7 @@ GPtrArray *scenarios_load(const char *folder, GError **error)
 bool scenarios_can_share_boot(const Scenario *a, const Scenario *b)
 {
     return a->nodes == b->nodes && a->cpus == b->cpus &&
-           a->no_wait == b->no_wait &&
-           g_strcmp0(a->device, b->device) == 0 &&
+           a->no_wait == b->no_wait && g_strcmp0(a->device, b->device) == 0 &&
            g_strcmp0(a->append, b->append) == 0 &&
            g_strcmp0(a->memory, b->memory) == 0;
 }

@@ -57,19 +57,29 @@ static RdmaEthernetTraffic *traffic_of(RdmaEthernetTraffic *classes,
                         : RDMA_UNTAGGED];
 }
 
-static void count(RdmaEthernetTraffic *classes, const uint8_t *data,
-                  size_t size)
+static RdmaCast count_cast(RdmaFrameCount *counts, const uint8_t *data,
+                           size_t size)
+{
+    uint64_t destination = rdma_get(data, rdma_ethernet.destination);
+    RdmaCast cast = destination == RDMA_MAC_BROADCAST ? RDMA_BROADCAST
+                    : rdma_mac_is_group(destination)  ? RDMA_MULTICAST
+                                                      : RDMA_UNICAST;
+
+    counts[cast].frames++;
+    counts[cast].bytes += size + RDMA_FCS_SIZE;
+    return cast;
+}
+
+static void count(RdmaEthernetTraffic *classes, RdmaCastCounts *casts,
+                  const uint8_t *data, size_t size)
 {
     RdmaEthernetTraffic *traffic = traffic_of(classes, data, size);
-    uint64_t destination = rdma_get(data, rdma_ethernet.destination);
+    RdmaCast cast = count_cast(casts->all, data, size);
 
     traffic->frames++;
     traffic->bytes += size + RDMA_FCS_SIZE;
-    if (destination == RDMA_MAC_BROADCAST) {
-        traffic->broadcast++;
-    } else if (rdma_mac_is_group(destination)) {
-        traffic->multicast++;
-    }
+    traffic->broadcast += cast == RDMA_BROADCAST;
+    traffic->multicast += cast == RDMA_MULTICAST;
 }
 
 static bool fits(RdmaEthernetPort *port, RdmaEthernetTraffic *classes,
@@ -134,11 +144,13 @@ static void receive(RdmaLinkClient *client, const uint8_t *data, size_t size)
     if (!fits(port, port->statistics.received, data, size)) {
         return;
     }
-    count(port->statistics.received, data, size);
+    count(port->statistics.received, &port->statistics.received_by_cast, data,
+          size);
     if (port->mirrored) {
         show(port, data, size, RDMA_FRAME_MIRRORED_IN);
     }
     if (!transport_takes(port, data, size)) {
+        count_cast(port->statistics.received_by_cast.not_roce, data, size);
         show(port, data, size, RDMA_FRAME_RECEIVED);
     }
 }
@@ -194,7 +206,8 @@ static void commit(RdmaLink *link)
         !fits(base, base->statistics.sent, port->reserved, size)) {
         return;
     }
-    count(base->statistics.sent, port->reserved, size);
+    count(base->statistics.sent, &base->statistics.sent_by_cast, port->reserved,
+          size);
     if (base->mirrored) {
         base->mid_send = true;
         show(base, port->reserved, size, RDMA_FRAME_MIRRORED_OUT);
@@ -217,6 +230,7 @@ static bool send_on_cable(RdmaEthernetPort *port, const uint8_t *data,
     if (room) {
         memcpy(room, data, size);
         commit(link);
+        count_cast(port->statistics.sent_by_cast.not_roce, data, size);
     }
     return room;
 }

@@ -15,7 +15,8 @@
 #define UDP_FIELD(name) offsetof(struct udp_header, name)
 
 /* The byte of a TCP header that has these flags. */
-#define TCP_FLAGS (TCP_FIELD(th_offset_flags) + 1)
+#define TCP_FLAGS     (TCP_FIELD(th_offset_flags) + 1)
+#define TCP_FLAG_BITS 0x1ff
 
 /* Where QEMU finds the headers. It does not compare lengths with the frame. */
 typedef struct Outline {
@@ -46,12 +47,15 @@ static void parse_transport(RdmaFrame *frame, const Outline *outline)
     if (outline->l4.proto == ETH_L4_HDR_PROTO_TCP &&
         size >= sizeof(struct tcp_header)) {
         frame->flow.protocol = IP_PROTO_TCP;
+        frame->tcp_flags =
+            lduw_be_p(header + TCP_FIELD(th_offset_flags)) & TCP_FLAG_BITS;
     } else if (outline->l4.proto == ETH_L4_HDR_PROTO_UDP &&
                size >= sizeof(struct udp_header)) {
         frame->flow.protocol = IP_PROTO_UDP;
     } else {
         return;
     }
+    frame->payload = outline->payload;
     frame->flow.source_port = lduw_be_p(header + UDP_FIELD(uh_sport));
     frame->flow.destination_port = lduw_be_p(header + UDP_FIELD(uh_dport));
 }
@@ -72,14 +76,25 @@ static void parse_network(RdmaFrame *frame, const Outline *outline)
     frame->ipv6 = outline->ipv6;
     frame->fragment =
         outline->ipv4 ? outline->ip4.fragment : outline->ip6.fragment;
-    frame->ip_protocol =
-        outline->ipv4 ? header[IP_FIELD(ip_p)] : outline->ip6.l4proto;
     frame->network = outline->network;
     frame->transport = outline->transport;
     frame->transport_end = end;
     if (frame->ipv4) {
         frame->flow.ipv4_source = ldl_be_p(header + IP_FIELD(ip_src));
         frame->flow.ipv4_destination = ldl_be_p(header + IP_FIELD(ip_dst));
+        frame->ip_protocol = header[IP_FIELD(ip_p)];
+        frame->traffic_class = header[IP_FIELD(ip_tos)];
+        frame->hop_limit = header[IP_FIELD(ip_ttl)];
+        frame->addresses = header + IP_FIELD(ip_src);
+        frame->address_size = sizeof(uint32_t);
+    } else {
+        /* A GRH is an IPv6 header. */
+        frame->ip_protocol = outline->ip6.l4proto;
+        frame->traffic_class = rdma_get(header, ib_grh.traffic_class);
+        frame->hop_limit = rdma_get(header, ib_grh.hop_limit);
+        frame->flow_label = rdma_get(header, ib_grh.flow_label);
+        frame->addresses = header + IP6_FIELD(ip6_src);
+        frame->address_size = sizeof(struct in6_address);
     }
     parse_transport(frame, outline);
 }
@@ -209,10 +224,11 @@ bool rdma_frame_make_segment(uint8_t *data, size_t size,
                  size - outline.network - sizeof(struct ip6_header));
     }
     if (!udp) {
-    stl_be_p(tcp + TCP_FIELD(th_seq),
-             ldl_be_p(tcp + TCP_FIELD(th_seq)) + offset);
-    tcp[TCP_FLAGS] &= ~((last ? 0 : TH_FIN | TH_PUSH) | (offset ? TH_CWR : 0));
-}
+        stl_be_p(tcp + TCP_FIELD(th_seq),
+                 ldl_be_p(tcp + TCP_FIELD(th_seq)) + offset);
+        tcp[TCP_FLAGS] &=
+            ~((last ? 0 : TH_FIN | TH_PUSH) | (offset ? TH_CWR : 0));
+    }
     rdma_frame_parse(&frame, data, size);
     add_checksums(&frame, true, true);
     return frame.flow.protocol == (udp ? IP_PROTO_UDP : IP_PROTO_TCP);
@@ -265,22 +281,19 @@ uint32_t rdma_toeplitz(const uint8_t key[RDMA_RSS_KEY_SIZE],
 bool rdma_frame_hash(RdmaFrame *frame, unsigned inputs,
                      const uint8_t key[RDMA_RSS_KEY_SIZE])
 {
-    const uint8_t *network = frame->data + frame->network;
     bool ports = hashes_ports(frame, inputs);
     uint8_t input[RDMA_RSS_KEY_SIZE];
     uint8_t *end;
 
     frame->hash = 0;
-    if (frame->ipv4 && (ports || inputs & RDMA_HASH_IPV4)) {
-        end = mempcpy(input, network + IP_FIELD(ip_src), 2 * sizeof(uint32_t));
-    } else if (frame->ipv6 && (ports || inputs & RDMA_HASH_IPV6)) {
-        end = mempcpy(input, network + IP6_FIELD(ip6_src),
-                      2 * sizeof(struct in6_address));
-    } else {
+    if (!frame->addresses ||
+        !(ports || inputs & (frame->ipv4 ? RDMA_HASH_IPV4 : RDMA_HASH_IPV6))) {
         return false;
     }
+    end = mempcpy(input, frame->addresses, 2 * frame->address_size);
     if (ports) {
-        end = mempcpy(end, frame->data + frame->transport, 2 * sizeof(uint16_t));
+        end =
+            mempcpy(end, frame->data + frame->transport, 2 * sizeof(uint16_t));
     }
     frame->hash = rdma_toeplitz(key, input, end - input);
     return true;

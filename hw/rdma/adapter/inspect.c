@@ -245,6 +245,13 @@ static void list_objects(RdmaAdapter *adapter, json_t *rows)
     }
 }
 
+static void list_flows(RdmaAdapter *adapter, json_t *rows)
+{
+    if (adapter->class->list_flows) {
+        adapter->class->list_flows(adapter, rows);
+    }
+}
+
 static void add_counter(json_t *rows, const char *group, const char *name,
                         uint64_t value)
 {
@@ -319,6 +326,7 @@ static const Table tables[] = {
     { "srqs", RDMA_RESOURCE_SRQ, describe_srq, NULL },
     { "regions", RDMA_RESOURCE_KEY, describe_key, NULL },
     { "ahs", RDMA_RESOURCE_AH, describe_ah, NULL },
+    { "flows", .list = list_flows },
     { "objects", .list = list_objects },
     { "counters", .list = list_counters },
     { "faults", .list = list_faults },

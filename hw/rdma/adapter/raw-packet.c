@@ -28,8 +28,9 @@ static bool check_length(RdmaQp *qp, RdmaSend *send)
 {
     const RdmaOffloads *offloads = &send->request.offloads;
     uint32_t least = MAX(offloads->header_size, rdma_ethernet_size);
-    uint32_t most =
-        offloads->header_size ? port_of(qp, &qp->attributes)->max_large_send : RDMA_LINK_MAX_PACKET;
+    uint32_t most = offloads->header_size
+                        ? port_of(qp, &qp->attributes)->max_large_send
+                        : RDMA_LINK_MAX_PACKET;
 
     if (send->length < least || send->length > most) {
         rdma_send_fail(qp, send, RDMA_LOCAL_LENGTH_ERROR,
@@ -180,6 +181,7 @@ static const char *obstacle(RdmaEthernetPort *port, RdmaQp *qp)
     }
     if (!rdma_receive_hold(qp, qp->srq)) {
         port->statistics.no_buffer++;
+        qp->counters.without_receive++;
         return "no receive is posted";
     }
     return NULL;

@@ -89,6 +89,7 @@ static const struct {
     { CAP(max_icm_size), MELLANOX_MAX_ICM_SIZE },
     { CAP(max_counters), MLX4_COUNTERS },
     { CAP(reserved_lkey), MLX4_RESERVED_LKEY },
+    { CAP(log_max_rss), MLX4_LOG_MAX_RSS },
 };
 
 /* Each flag is set if the device has any of the capabilities, or needs none. */

@@ -49,6 +49,7 @@ RDMA_LAYOUT(mlx4_firmware, 0x100, MLX4_FIRMWARE_FIELDS);
     F(log_reserved_mpts, RDMA_U8(0x22, 3, 0))                                  \
     F(log_max_reads_out, RDMA_U8(0x29, 5, 0))                                  \
     F(log_max_reads_in, RDMA_U8(0x2b, 5, 0))                                   \
+    F(log_max_rss, RDMA_U8(0x2e, 3, 0))                                        \
     F(toeplitz, RDMA_U8(0x2e, 4, 4))                                           \
     F(log_max_lso, RDMA_U8(0x2d, 4, 0))                                        \
     F(log_max_reads_total, RDMA_U8(0x2f, 5, 0))                                \

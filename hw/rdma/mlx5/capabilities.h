@@ -97,6 +97,7 @@ typedef struct Mlx5Capabilities {
     F(log_max_transport_domain, MLX5_BODY(0x64, 28, 24))                       \
     F(log_max_pd, MLX5_BODY(0x64, 20, 16))                                     \
     F(log_max_xrcd, MLX5_BODY(0x64, 4, 0))                                     \
+    F(log_max_flow_counter_bulk, MLX5_BODY(0x68, 23, 16))                      \
     F(max_flow_counter_15_0, MLX5_BODY(0x68, 15, 0))                           \
     F(log_max_rq, MLX5_BODY(0x6c, 28, 24))                                     \
     F(log_max_sq, MLX5_BODY(0x6c, 20, 16))                                     \
@@ -138,5 +139,39 @@ RDMA_LAYOUT(mlx5_atomic_caps, 0x110, MLX5_ATOMIC_CAPS_FIELDS);
     F(r_roce_min_src_udp_port, MLX5_BODY(0x18, 15, 0))                         \
     F(roce_address_table_size, MLX5_BODY(0x1c, 15, 0))
 RDMA_LAYOUT(mlx5_roce_caps, 0x110, MLX5_ROCE_CAPS_FIELDS);
+
+#define MLX5_OFFLOAD_CAPS_FIELDS(F)                                            \
+    F(csum_cap, MLX5_BODY(0x00, 31, 31))                                       \
+    F(vlan_cap, MLX5_BODY(0x00, 30, 30))                                       \
+    F(self_lb_en_modifiable, MLX5_BODY(0x00, 23, 23))                          \
+    F(max_lso_cap, MLX5_BODY(0x00, 20, 16))                                    \
+    F(wqe_inline_mode, MLX5_BODY(0x00, 13, 12))                                \
+    F(rss_ind_tbl_cap, MLX5_BODY(0x00, 11, 8))                                 \
+    F(scatter_fcs, MLX5_BODY(0x00, 6, 6))
+RDMA_LAYOUT(mlx5_offload_caps, 0x110, MLX5_OFFLOAD_CAPS_FIELDS);
+
+/* The receive tables'. Those of the sniffers' lie at the offsets below. */
+#define MLX5_FLOW_CAPS_FIELDS(F)                                               \
+    F(nic_rx_multi_path_tirs, MLX5_BODY(0x00, 31, 31))                         \
+    F(nic_rx_multi_path_tirs_fts, MLX5_BODY(0x00, 30, 30))                     \
+    F(allow_sniffer_and_nic_rx_shared_tir, MLX5_BODY(0x00, 29, 29))            \
+    F(ft_support, MLX5_BODY(0x40, 31, 31))                                     \
+    F(flow_counter, MLX5_BODY(0x40, 29, 29))                                   \
+    F(flow_modify_en, MLX5_BODY(0x40, 28, 28))                                 \
+    F(modify_root, MLX5_BODY(0x40, 27, 27))                                    \
+    F(identified_miss_table_mode, MLX5_BODY(0x40, 26, 26))                     \
+    F(flow_table_modify, MLX5_BODY(0x40, 25, 25))                              \
+    F(log_max_ft_size, MLX5_BODY(0x44, 29, 24))                                \
+    F(max_ft_level, MLX5_BODY(0x44, 7, 0))                                     \
+    F(log_max_ft_num, MLX5_BODY(0x4c, 7, 0))                                   \
+    F(log_max_flow_counter, MLX5_BODY(0x50, 15, 8))                            \
+    F(log_max_destination, MLX5_BODY(0x50, 7, 0))                              \
+    F(log_max_flow, MLX5_BODY(0x54, 7, 0))                                     \
+    F(outer_fields, MLX5_BODY(0x60, 31, 0))                                    \
+    F(outer_masks, MLX5_BODY(0x70, 31, 0))
+RDMA_LAYOUT(mlx5_flow_caps, 0x210, MLX5_FLOW_CAPS_FIELDS);
+
+#define MLX5_SNIFF_IN_CAPS_OFFSET  0x80
+#define MLX5_SNIFF_OUT_CAPS_OFFSET 0x140
 
 #endif

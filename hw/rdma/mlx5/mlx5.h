@@ -106,8 +106,8 @@ struct Mlx5 {
         /* Of QPs and keys. */
         GHashTable *groups; /* from a multicast GID to its QPs; may be NULL */
 
-        /* Of Ethernet. */
-
+        /* Of Ethernet; NULL on InfiniBand. */
+        struct Mlx5Ethernet *ethernet;
     } state;
 };
 

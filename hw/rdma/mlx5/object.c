@@ -202,21 +202,30 @@ void mlx5_release(void *user, void *object)
     }
 }
 
-void mlx5_destroy_named(Mlx5 *mlx5, RdmaCall *call, Mlx5Kind kind)
+void mlx5_destroy_unused(Mlx5 *mlx5, RdmaCall *call, void *pointer)
 {
-    Mlx5Object *object = mlx5_require(mlx5, call, kind, mlx5_number(call));
+    Mlx5Object *object = pointer;
 
-    if (object && object->users) {
+    if (object->users) {
         rdma_call_refuse(&mlx5->adapter, call, MLX5_BAD_RES_STATE,
                          "%s 0x%x is still in use by %u objects",
-                         kinds[kind].name, object->number, object->users);
-    } else if (object) {
+                         kinds[object->kind].name, object->number,
+                         object->users);
+    } else {
         mlx5_destroy(mlx5, object);
     }
 }
 
-/* The lowest from @number on; or NULL. */
-static Mlx5Object *next_live(Mlx5 *mlx5, Mlx5Kind kind, uint32_t number)
+void mlx5_destroy_named(Mlx5 *mlx5, RdmaCall *call, Mlx5Kind kind)
+{
+    void *object = mlx5_require(mlx5, call, kind, mlx5_number(call));
+
+    if (object) {
+        mlx5_destroy_unused(mlx5, call, object);
+    }
+}
+
+Mlx5Object *mlx5_next_object(Mlx5 *mlx5, Mlx5Kind kind, uint32_t number)
 {
     const unsigned long *taken = table_of(mlx5, kind)->taken;
     uint32_t end = BIT(kinds[kind].log_max);
@@ -235,8 +244,8 @@ void mlx5_destroy_all(Mlx5 *mlx5)
 {
     mlx5->remains = g_ptr_array_new_with_free_func(g_free);
     for (Mlx5Kind kind = 0; kind < MLX5_KIND_COUNT; kind++) {
-        for (Mlx5Object *object = next_live(mlx5, kind, 0); object;
-             object = next_live(mlx5, kind, object->number)) {
+        for (Mlx5Object *object = mlx5_next_object(mlx5, kind, 0); object;
+             object = mlx5_next_object(mlx5, kind, object->number)) {
             mlx5_destroy(mlx5, object);
         }
         mlx5->tables[kind].next = 0;
@@ -247,7 +256,7 @@ void mlx5_destroy_all(Mlx5 *mlx5)
 void mlx5_report_leaks(Mlx5 *mlx5)
 {
     for (Mlx5Kind kind = 0; kind < MLX5_KIND_COUNT; kind++) {
-        const Mlx5Object *object = next_live(mlx5, kind, 0);
+        const Mlx5Object *object = mlx5_next_object(mlx5, kind, 0);
 
         if (object) {
             rdma_report_rule(

@@ -87,6 +87,10 @@ void *mlx5_use(Mlx5 *mlx5, RdmaCall *call, void *user, Mlx5Kind kind,
                uint32_t number);
 /* Ends one mlx5_use() early. @object may be NULL. */
 void mlx5_release(void *user, void *object);
+/* The lowest from @number on; or NULL. */
+Mlx5Object *mlx5_next_object(Mlx5 *mlx5, Mlx5Kind kind, uint32_t number);
+/* Refuses @call instead while the object has users. */
+void mlx5_destroy_unused(Mlx5 *mlx5, RdmaCall *call, void *object);
 /* A whole DESTROY or DEALLOC command. */
 void mlx5_destroy_named(Mlx5 *mlx5, RdmaCall *call, Mlx5Kind kind);
 

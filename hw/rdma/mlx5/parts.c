@@ -6,6 +6,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/mlx5/core.h"
+#include "hw/rdma/mlx5/ethernet.h"
 #include "hw/rdma/mlx5/rdma.h"
 
 const RdmaCommand *const mlx5_command_tables[] = {
@@ -26,17 +27,27 @@ const RdmaCommand *const mlx5_command_tables[] = {
     mlx5_counter_commands,
 
     /* Ethernet */
-
+    mlx5_vport_commands,
+    mlx5_vport_counter_commands,
+    mlx5_raw_queue_commands,
+    mlx5_interface_commands,
+    mlx5_flow_commands,
+    mlx5_flow_entry_commands,
+    mlx5_flow_counter_commands,
     NULL,
 };
 
 const Mlx5Register *const mlx5_register_tables[] = {
     mlx5_common_registers,
+    mlx5_ethernet_registers,
+    mlx5_counter_registers,
     NULL,
 };
 
 const RdmaLayout *const mlx5_capability_layouts[MLX5_PAGE_COUNT] = {
     [MLX5_PAGE_GENERAL] = &mlx5_general_caps_layout,
+    [MLX5_PAGE_OFFLOADS] = &mlx5_offload_caps_layout,
+    [MLX5_PAGE_FLOW_TABLE] = &mlx5_flow_caps_layout,
     [MLX5_PAGE_ATOMIC] = &mlx5_atomic_caps_layout,
     [MLX5_PAGE_ROCE] = &mlx5_roce_caps_layout,
 };
@@ -49,7 +60,8 @@ const Mlx5Part *const mlx5_parts[] = {
     &mlx5_rdma_part,
 
     /* Ethernet */
-
+    &mlx5_vport_part,
+    &mlx5_flow_part,
     NULL,
 };
 
@@ -85,4 +97,6 @@ static const RdmaFrontOps front = {
 void mlx5_set_class_hooks(RdmaAdapterClass *class)
 {
     class->front = &front;
+    class->list_flows = mlx5_list_flows;
+    class->steer_frame = mlx5_steer_frame;
 }

@@ -33,6 +33,12 @@ static void write_pcap(Mlx5 *mlx5, RdmaCall *call)
     }
 }
 
+static void read_description(Mlx5 *mlx5, RdmaCall *call)
+{
+    rdma_set_bytes(call->output, mlx5_node_description.description,
+                   ib_node_description(mlx5->adapter.node));
+}
+
 static void write_description(Mlx5 *mlx5, RdmaCall *call)
 {
     ib_node_set_description(mlx5->adapter.node,
@@ -54,8 +60,8 @@ static void write_endianness(Mlx5 *mlx5, RdmaCall *call)
 
 const Mlx5Register mlx5_common_registers[] = {
     { MLX5_PCAP, "PCAP", &mlx5_pcap_layout, read_pcap, write_pcap },
-    { MLX5_NODE_DESCRIPTION, "NODE_DESC", &mlx5_node_description_layout, NULL,
-      write_description },
+    { MLX5_NODE_DESCRIPTION, "NODE_DESC", &mlx5_node_description_layout,
+      read_description, write_description },
     { MLX5_HOST_ENDIANNESS, "HOST_ENDIANNESS", &mlx5_endianness_layout,
       read_endianness, write_endianness },
     {},

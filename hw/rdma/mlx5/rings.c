@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "qemu/osdep.h"
+#include "hw/rdma/mlx5/ethernet-formats.h"
 #include "hw/rdma/mlx5/queues.h"
 
 /* The only mode but "none" that does not wait for earlier reads. */
@@ -16,16 +17,6 @@
     F(receives, RDMA_BE32(0x00, 15, 0))                                        \
     F(send_blocks, RDMA_BE32(0x04, 15, 0))
 RDMA_LAYOUT(mlx5_record, 8, RECORD_FIELDS);
-
-/* The headers start in the segment, and run on past it. */
-#define ETHERNET_FIELDS(F)                                                     \
-    F(transport_checksum, RDMA_U8(0x04, 7, 7))                                 \
-    F(network_checksum, RDMA_U8(0x04, 6, 6))                                   \
-    F(segment_size, RDMA_BE16(0x06, 13, 0))                                    \
-    F(insert_tag, RDMA_BE16(0x0c, 15, 15))                                     \
-    F(header_size, RDMA_BE16(0x0c, 9, 0))                                      \
-    F(headers, RDMA_BYTES(0x0e, 2))
-RDMA_LAYOUT(mlx5_ethernet_segment, 0x10, ETHERNET_FIELDS);
 
 void mlx5_rings_doorbell(Mlx5Queue *queue, const uint8_t *doorbell)
 {

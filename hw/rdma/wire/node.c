@@ -130,6 +130,11 @@ void ib_node_set_description(IbNode *node, const char *description)
            strnlen(description, IB_DESCRIPTION_SIZE));
 }
 
+const char *ib_node_description(const IbNode *node)
+{
+    return node->description;
+}
+
 IbPort *ib_node_port(IbNode *node, unsigned number)
 {
     if (number > node->config.port_count ||

@@ -95,6 +95,8 @@ struct RdmaAdapterClass {
      * must destroy, such as event queues.
      */
     void (*list_objects)(RdmaAdapter *adapter, json_t *rows);
+    /* Optional. A row for each entry of its flow tables. */
+    void (*list_flows)(RdmaAdapter *adapter, json_t *rows);
 };
 
 typedef struct RdmaAdapterProperties {

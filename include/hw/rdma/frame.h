@@ -57,9 +57,16 @@ typedef struct RdmaFrame {
     bool ipv6;
     bool fragment;
     uint8_t ip_protocol; /* any, behind IPv6's extension headers */
+    uint8_t traffic_class;
+    uint8_t hop_limit;
+    uint32_t flow_label;
+    uint16_t tcp_flags;
+    const uint8_t *addresses; /* the source's, then the destination's */
+    size_t address_size;
     /* Offsets; @transport_end excludes the frame's padding. */
     size_t network;
     size_t transport;
+    size_t payload; /* of TCP or UDP */
     size_t transport_end;
 
     /* From rdma_frame_verify(). IPv6 headers, having no checksum, are good. */
@@ -102,8 +109,6 @@ uint32_t rdma_toeplitz(const uint8_t key[RDMA_RSS_KEY_SIZE],
 bool rdma_frame_hash(RdmaFrame *frame, unsigned inputs,
                      const uint8_t key[RDMA_RSS_KEY_SIZE]);
 
-/* The one's complement sum of big-endian words, not inverted. */
-uint16_t rdma_ones_sum(const uint8_t *data, size_t size);
 /* Computes those that @offloads asks for and the frame has, from scratch. */
 void rdma_frame_add_checksums(uint8_t *data, size_t size,
                               const RdmaOffloads *offloads);

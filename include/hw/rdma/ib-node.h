@@ -95,6 +95,8 @@ void ib_node_free(IbNode *node);
 void ib_node_reset(IbNode *node);
 /* At most IB_DESCRIPTION_SIZE bytes are read. A reset restores the default. */
 void ib_node_set_description(IbNode *node, const char *description);
+/* Its IB_DESCRIPTION_SIZE bytes need not end in a zero. */
+const char *ib_node_description(const IbNode *node);
 /* Ports count from 1; NULL if there is no such port. */
 IbPort *ib_node_port(IbNode *node, unsigned number);
 

@@ -15,3 +15,13 @@ firmware_error_log=('Fatal error 5 detected' 'synd 0x1: firmware internal error'
     'Issuing FW Reset' 'health recovery succeeded')
 # What else it says meanwhile.
 recovery_warnings=('mlx5_(core|ib)|infiniband mlx5_|\bib[0-9]+: ')
+
+statistic_names=(
+    [rx_csum_good]='rx_csum_(complete|unnecessary)' [tso_packets]=tx_tso_packets
+    [rx_prio_0_packets]=rx_vport_rdma_unicast_packets
+    [rx_prio_3_packets]=rx_prio3_packets [tx_prio_3_packets]=tx_prio3_packets
+    [rx_broadcast_packets]=rx_vport_broadcast_packets
+    [tx_broadcast_packets]=tx_vport_broadcast_packets
+    [rx_errors]='rx_(oversize_pkts_phy|wqe_err)'
+    [tx_errors]='tx_(errors_phy|cqe_err)' [rx_crc_errors]=rx_crc_errors_phy
+)

@@ -97,8 +97,12 @@ def main():
     node, nodes = (int(os.environ[f"RDMASIM_{name}"])
                    for name in ("NODE", "NODES"))
     counts = collections.Counter()
+    is_selection = "RDMA_CORE_TESTS" in os.environ
     with tempfile.TemporaryDirectory() as folder:
-        for test in load_tests(pathlib.Path(folder))[node::nodes]:
+        tests = load_tests(pathlib.Path(folder))
+        if not tests:
+            sys.exit("no test matches RDMA_CORE_TESTS")
+        for test in tests[node::nodes]:
             name = test.id().removeprefix("tests.")
             outcome, details = run_forked(test)
             causes = [entry.cause for entry in expectations
@@ -108,11 +112,14 @@ def main():
                 counts["pass"] += 1
             elif causes:
                 counts[f"{outcome} ({causes[0]})"] += 1
+                if is_selection:
+                    print(f"expected {outcome}: {name}: {details}", flush=True)
             else:
                 counts["unexpected"] += 1
                 print(f"unexpected {outcome}: {name}: {details}", flush=True)
     print(", ".join(f"{count} {kind}" for kind, count in sorted(counts.items())))
-    return 1 if counts["unexpected"] or not counts["pass"] else 0
+    # A node's share of a selection may well hold nothing that passes.
+    return 1 if counts["unexpected"] or not (counts["pass"] or is_selection) else 0
 
 
 sys.exit(main())

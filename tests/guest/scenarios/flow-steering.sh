@@ -1,8 +1,8 @@
 #!/bin/bash
-# Device-managed flow steering: raw packet QPs, ethtool's rules and filters.
+# Flow steering: raw packet QPs and their checksums, ethtool's rules, filters.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: eth mlx4-sim
+# needs: eth flow-steering
 # tier: full
 # append: mlx4_core.log_num_mgm_entry_size=-1
 

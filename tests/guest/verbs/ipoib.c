@@ -63,7 +63,23 @@ static void test_checksums(const Test *test)
     }
 }
 
+static void test_refusal(const Test *test)
+{
+    Endpoint *endpoint = endpoint_open(test->transport);
+    struct ibv_send_wr wr = {
+        .opcode = IBV_WR_SEND,
+        .send_flags = IBV_SEND_IP_CSUM,
+        .wr.ud = { endpoint->ah, endpoint->peer.qpn, endpoint->settings.qkey },
+    };
+    struct ibv_send_wr *bad;
+
+    CHECK(!(device.attr.device_cap_flags & IBV_DEVICE_UD_IP_CSUM));
+    CHECK_EQUAL(ibv_post_send(endpoint->qp, &wr, &bad), EINVAL);
+    pass_message(endpoint, is_requester(), 1);
+}
+
 const Test ipoib_tests[] = {
     { "ipoib/checksums", test_checksums, .transport = IBV_QPT_UD },
+    { "no-ipoib-checksums/post", test_refusal, .transport = IBV_QPT_UD },
     { 0 },
 };

@@ -30,10 +30,10 @@ static const char usage[] =
     "  --list               only print the names of the tests\n";
 
 static const Test *const test_lists[] = {
-    data_tests,  order_tests, datagram_tests, state_tests,     error_tests,
-    speed_tests, key_tests,   queue_tests,    migration_tests, ipoib_tests,
-    raw_tests,   fault_tests, iwarp_tests,    address_tests,
-    raw_checksum_tests,
+    data_tests,      order_tests,   datagram_tests,     state_tests,
+    error_tests,     speed_tests,   key_tests,          queue_tests,
+    migration_tests, ipoib_tests,   raw_tests,          fault_tests,
+    iwarp_tests,     address_tests, raw_checksum_tests,
 };
 
 Options options = {
