@@ -437,6 +437,26 @@ static void test_loops(void)
     expect_no_frame(nic);
 }
 
+static void test_copies(void)
+{
+    g_autoptr(Nic) nic = nic_new();
+    uint32_t tir = open_tir(nic, 1, false);
+    Table next = steer_all(nic, 100, tir);
+
+    for (unsigned level = 99; level > 10; level--) {
+        Table table = open_table(nic, level, 0, NULL);
+        Entry entry = describe_entry(table, 0, MLX5_TO_TABLE, next.number);
+
+        for (int i = 0; i < 3; i++) {
+            add_destination(&entry, MLX5_TO_TIR, tir);
+        }
+        ACCEPTED(nic->driver, SET_FLOW_TABLE_ENTRY, MESSAGE(entry.bytes));
+        next = table;
+    }
+    send_frame(nic, headers, sizeof(headers));
+    machine_expect(&nic->driver->machine, "*it has had 256 copies*");
+}
+
 static void test_bad_tables(void)
 {
     static const RdmaField tunnel = { "vni", RDMA_BE32(0x94, 31, 8) };
@@ -589,6 +609,7 @@ int main(int argc, char **argv)
     g_test_add_func("/mlx5/ethernet/rss", test_rss);
     g_test_add_func("/mlx5/ethernet/steering", test_steering);
     g_test_add_func("/mlx5/ethernet/loops", test_loops);
+    g_test_add_func("/mlx5/ethernet/copies", test_copies);
     g_test_add_func("/mlx5/ethernet/bad-tables", test_bad_tables);
     g_test_add_func("/mlx5/ethernet/bad-lists", test_bad_lists);
     g_test_add_func("/mlx5/ethernet/bad-sends", test_bad_sends);

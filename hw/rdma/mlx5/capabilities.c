@@ -45,6 +45,8 @@ static void describe(Mlx5 *mlx5, Mlx5Capabilities *capabilities)
     rdma_set(page, GENERAL(cqe_version), 1);
     rdma_set(page, GENERAL(cq_oi), true);
     rdma_set(page, GENERAL(cq_resize), !!(mlx5->features & MLX5_HAS_CQ_RESIZE));
+    rdma_set(page, GENERAL(cq_period_mode_modify),
+             !!(mlx5->features & MLX5_HAS_CQ_MODERATION));
     rdma_set(page, GENERAL(cq_moderation),
              !!(mlx5->features & MLX5_HAS_CQ_MODERATION));
     rdma_set(page, GENERAL(device_frequency_khz), MLX5_CLOCK_KHZ);

@@ -74,6 +74,7 @@ typedef struct Mlx5Capabilities {
     F(cq_oi, MLX5_BODY(0x44, 31, 31))                                          \
     F(cq_resize, MLX5_BODY(0x44, 30, 30))                                      \
     F(cq_moderation, MLX5_BODY(0x44, 29, 29))                                  \
+    F(cq_period_mode_modify, MLX5_BODY(0x44, 28, 28))                          \
     F(cq_eq_remap, MLX5_BODY(0x44, 25, 25))                                    \
     F(block_lb_mc, MLX5_BODY(0x44, 23, 23))                                    \
     F(apm, MLX5_BODY(0x44, 17, 17))                                            \

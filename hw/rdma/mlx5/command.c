@@ -359,3 +359,15 @@ const RdmaFirmware mlx5_firmware = {
     .load = load_call,
     .finish = finish_call,
 };
+
+bool mlx5_check_changes(Mlx5 *mlx5, RdmaCall *call, uint64_t selected,
+                        uint64_t known)
+{
+    if (selected & ~known) {
+        rdma_call_refuse(&mlx5->adapter, call, MLX5_BAD_PARAM,
+                         "the fields that mask 0x%" PRIx64
+                         " selects cannot be changed",
+                         selected & ~known);
+    }
+    return !(selected & ~known);
+}

@@ -110,8 +110,11 @@ static void modify(Mlx5 *mlx5, RdmaCall *call, Mlx5Cq *cq)
 {
     uint32_t select = rdma_get(call->input, mlx5_cq.field_select);
 
-    if (!rdma_call_check_field(&mlx5->adapter, call, mlx5_cq.field_select, 0,
-                               MLX5_CQ_SELECT_ALL) ||
+    if (!mlx5_check_changes(mlx5, call, select,
+                            MLX5_CQ_SELECT_ALL | MLX5_CQ_SELECT_PERIOD_MODE) ||
+        (select & MLX5_CQ_SELECT_PERIOD_MODE &&
+         !rdma_call_check_field(&mlx5->adapter, call, mlx5_cq.period_mode, 0,
+                                0)) ||
         (select & (MLX5_CQ_SELECT_PERIOD | MLX5_CQ_SELECT_COUNT) &&
          !mlx5_check_feature(mlx5, call, MLX5_HAS_CQ_MODERATION,
                              "CQ moderation"))) {

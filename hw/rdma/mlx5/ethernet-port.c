@@ -99,6 +99,9 @@ static void read_ptys(Mlx5 *mlx5, RdmaCall *call)
 /* There is one speed to choose from. */
 static void write_ptys(Mlx5 *mlx5, RdmaCall *call)
 {
+    if (!mlx5_require_local_port(mlx5, call)) {
+        return;
+    }
     rdma_call_check_field(&mlx5->adapter, call, mlx5_ptys.allowed,
                           SPEED_100G_CR4, SPEED_100G_CR4);
 }

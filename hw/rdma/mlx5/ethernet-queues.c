@@ -171,8 +171,10 @@ static bool check_transition(Mlx5 *mlx5, RdmaCall *call,
         to != MLX5_QUEUE_ERROR) {
         rdma_call_refuse(&mlx5->adapter, call, MLX5_BAD_PARAM,
                          "there is no state %u", to);
-    } else if (actual == MLX5_QUEUE_ERROR ? to == MLX5_QUEUE_READY
-                                          : from != actual) {
+    } else if (actual == MLX5_QUEUE_ERROR
+                   ? to == MLX5_QUEUE_READY ||
+                         (from != MLX5_QUEUE_READY && from != actual)
+                   : from != actual) {
         rdma_call_refuse(&mlx5->adapter, call, MLX5_BAD_RES_STATE,
                          "%s 0x%x is in state %u, and cannot go from %u to %u",
                          mlx5_kind_name(raw->rings.queue.object.kind),

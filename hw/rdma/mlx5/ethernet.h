@@ -45,10 +45,8 @@ extern const RdmaCommand mlx5_vport_commands[];
 extern const Mlx5Part mlx5_vport_part;
 /* NULL after refusing @call. */
 Mlx5Ethernet *mlx5_require_ethernet(Mlx5 *mlx5, RdmaCall *call);
+bool mlx5_roce_is_enabled(Mlx5 *mlx5);
 bool mlx5_vport_owns(const Mlx5Ethernet *ethernet, uint64_t mac);
-/* True if a MODIFY command selects only @known fields; else refuses. */
-bool mlx5_check_changes(Mlx5 *mlx5, RdmaCall *call, uint64_t selected,
-                        uint64_t known);
 
 /* ethernet-port.c */
 extern const Mlx5Register mlx5_ethernet_registers[];
@@ -115,12 +113,6 @@ typedef struct Mlx5Tir {
 } Mlx5Tir;
 
 extern const RdmaCommand mlx5_interface_commands[];
-
-/* A list whose members count it among their users. */
-GPtrArray *mlx5_new_holder(void);
-/* Adds to such a list; NULL after refusing @call. */
-void *mlx5_hold(Mlx5 *mlx5, RdmaCall *call, GPtrArray *holder, Mlx5Kind kind,
-                uint32_t number);
 
 /* flow-tables.c */
 

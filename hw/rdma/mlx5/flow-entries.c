@@ -107,7 +107,22 @@ static bool check_actions(RdmaAdapter *adapter, RdmaCall *call)
             actions);
         return false;
     }
-    return rdma_call_check_field(adapter, call, mlx5_flow_entry.ignore_level, 0,
+    /* As Linux takes an entry apart, it may leave actions without their lists.
+     */
+    if (!mlx5_op_mod(call) &&
+        (!actions ||
+         (actions & MLX5_ACTION_FORWARD &&
+          !rdma_get(call->input, mlx5_flow_entry.destinations)) ||
+         (actions & MLX5_ACTION_COUNT &&
+          !rdma_get(call->input, mlx5_flow_entry.counters)))) {
+        rdma_call_refuse(
+            adapter, call, MLX5_BAD_PARAM,
+            "actions 0x%x are none, or lack a destination or counter", actions);
+        return false;
+    }
+    return rdma_call_check_range(adapter, call, "op_mod", mlx5_op_mod(call), 0,
+                                 1) &&
+           rdma_call_check_field(adapter, call, mlx5_flow_entry.ignore_level, 0,
                                  0) &&
            rdma_call_check_field(adapter, call, mlx5_flow_entry.destinations, 0,
                                  BIT(MLX5_LOG_MAX_DESTINATIONS)) &&

@@ -207,7 +207,10 @@ static void set_table_root(RdmaAdapter *adapter, RdmaCall *call)
     Mlx5FlowTable *table =
         mlx5_op_mod(call) ? NULL : mlx5_require_flow_table(mlx5, call);
 
-    if (!call->status && check_type(mlx5, call)) {
+    if (!call->status &&
+        rdma_call_check_range(adapter, call, "op_mod", mlx5_op_mod(call), 0,
+                              1) &&
+        check_type(mlx5, call)) {
         set_root(mlx5->state.ethernet,
                  rdma_get(call->input, mlx5_named_table.table_type), table);
     }

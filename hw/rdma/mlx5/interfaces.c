@@ -14,28 +14,6 @@
 #define CHANGE_HASH     (1 << 2)
 #define CHANGE_LOOPBACK (1 << 4)
 
-static void let_go(void *object)
-{
-    ((Mlx5Object *)object)->users--;
-}
-
-GPtrArray *mlx5_new_holder(void)
-{
-    return g_ptr_array_new_with_free_func(let_go);
-}
-
-void *mlx5_hold(Mlx5 *mlx5, RdmaCall *call, GPtrArray *holder, Mlx5Kind kind,
-                uint32_t number)
-{
-    Mlx5Object *object = mlx5_require(mlx5, call, kind, number);
-
-    if (object) {
-        object->users++;
-        g_ptr_array_add(holder, object);
-    }
-    return object;
-}
-
 static void *require_named(RdmaAdapter *adapter, RdmaCall *call, Mlx5Kind kind)
 {
     return mlx5_require(mlx5_of(adapter), call, kind, mlx5_number(call));

@@ -73,6 +73,7 @@ enum {
     MLX5_CQ_SELECT_PERIOD = 1 << 0,
     MLX5_CQ_SELECT_COUNT = 1 << 1,
     MLX5_CQ_SELECT_OVERRUN = 1 << 2,
+    MLX5_CQ_SELECT_PERIOD_MODE = 1 << 4,
     /* The size, page offset and page size of a resize, which go together. */
     MLX5_CQ_SELECT_ALL = (1 << 3) - 1,
 };

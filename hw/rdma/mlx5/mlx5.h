@@ -148,6 +148,9 @@ const uint8_t *mlx5_input_at(Mlx5 *mlx5, RdmaCall *call, uint64_t offset,
                              uint64_t size);
 size_t mlx5_input_size(Mlx5 *mlx5, const RdmaCall *call);
 size_t mlx5_output_size(Mlx5 *mlx5, const RdmaCall *call);
+/* True if a MODIFY command selects only @known fields; else refuses. */
+bool mlx5_check_changes(Mlx5 *mlx5, RdmaCall *call, uint64_t selected,
+                        uint64_t known);
 /* True if the device has @feature; else refuses, saying that it lacks @what. */
 bool mlx5_check_feature(Mlx5 *mlx5, RdmaCall *call, Mlx5Feature feature,
                         const char *what);

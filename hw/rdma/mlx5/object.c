@@ -202,6 +202,28 @@ void mlx5_release(void *user, void *object)
     }
 }
 
+static void let_go(void *object)
+{
+    ((Mlx5Object *)object)->users--;
+}
+
+GPtrArray *mlx5_new_holder(void)
+{
+    return g_ptr_array_new_with_free_func(let_go);
+}
+
+void *mlx5_hold(Mlx5 *mlx5, RdmaCall *call, GPtrArray *holder, Mlx5Kind kind,
+                uint32_t number)
+{
+    Mlx5Object *object = mlx5_require(mlx5, call, kind, number);
+
+    if (object) {
+        object->users++;
+        g_ptr_array_add(holder, object);
+    }
+    return object;
+}
+
 void mlx5_destroy_unused(Mlx5 *mlx5, RdmaCall *call, void *pointer)
 {
     Mlx5Object *object = pointer;

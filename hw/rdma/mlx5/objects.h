@@ -87,6 +87,11 @@ void *mlx5_use(Mlx5 *mlx5, RdmaCall *call, void *user, Mlx5Kind kind,
                uint32_t number);
 /* Ends one mlx5_use() early. @object may be NULL. */
 void mlx5_release(void *user, void *object);
+/* A list whose members count it among their users. */
+GPtrArray *mlx5_new_holder(void);
+/* Adds to such a list; NULL after refusing @call. */
+void *mlx5_hold(Mlx5 *mlx5, RdmaCall *call, GPtrArray *holder, Mlx5Kind kind,
+                uint32_t number);
 /* The lowest from @number on; or NULL. */
 Mlx5Object *mlx5_next_object(Mlx5 *mlx5, Mlx5Kind kind, uint32_t number);
 /* Refuses @call instead while the object has users. */

@@ -5,6 +5,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/mlx5/core.h"
+#include "hw/rdma/mlx5/ethernet.h"
 #include "qemu/cutils.h"
 
 #define VERSION_1 0
@@ -86,7 +87,7 @@ bool mlx5_resolve_roce_source(Mlx5 *mlx5, RdmaPath *path)
 {
     const Mlx5RoceAddress *address;
 
-    if (path->gid_index >= MLX5_ROCE_ADDRESSES) {
+    if (!mlx5_roce_is_enabled(mlx5) || path->gid_index >= MLX5_ROCE_ADDRESSES) {
         return false;
     }
     address = &mlx5->state.roce_addresses[path->gid_index];

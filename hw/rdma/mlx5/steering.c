@@ -9,6 +9,9 @@
 
 #define MATCH(name) mlx5_match.name
 
+/* Bounds the work that one frame can cause. */
+#define MAX_COPIES 256
+
 enum {
     HASH_SOURCE_IP = 1 << 0,
     HASH_DESTINATION_IP = 1 << 1,
@@ -29,6 +32,7 @@ typedef struct Walk {
     RdmaFrame *frame;
     const Mlx5Object *domain; /* of the SQ that looped the frame back */
     uint32_t flow_tag;
+    unsigned copies;
 } Walk;
 
 /* An IPv4 address lies at the end of its field. */
@@ -197,7 +201,7 @@ static Mlx5FlowTable *follow(Walk *walk, Mlx5FlowEntry *entry)
     if (entry->actions & MLX5_ACTION_COUNT) {
         count(walk, entry);
     }
-    if (!(entry->actions & MLX5_ACTION_FORWARD)) {
+    if (!(entry->actions & MLX5_ACTION_FORWARD) || !entry->destinations->len) {
         rdma_report(
             &walk->port->adapter->host, RDMA_REPORT_DROP, RDMA_NO_QP,
             "a frame of %zu bytes was dropped by entry %u of flow table 0x%x",
@@ -210,6 +214,13 @@ static Mlx5FlowTable *follow(Walk *walk, Mlx5FlowEntry *entry)
 
         if (((const Mlx5Object *)destination)->kind == MLX5_FLOW_TABLE) {
             next = destination;
+        } else if (++walk->copies > MAX_COPIES) {
+            rdma_report(&walk->port->adapter->host, RDMA_REPORT_DROP,
+                        RDMA_NO_QP,
+                        "a frame goes no further than flow table 0x%x: it has "
+                        "had %d copies",
+                        entry->group->table->object.number, MAX_COPIES);
+            return NULL;
         } else if (!blocks_loopback(walk, destination)) {
             deliver(walk, destination);
         }

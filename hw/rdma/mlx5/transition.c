@@ -150,7 +150,8 @@ static bool add_roce(Mlx5 *mlx5, RdmaCall *call, const RdmaQp *qp,
         path->ethernet = qp->attributes.path.ethernet;
     } else if (!mlx5_resolve_roce_source(mlx5, path)) {
         rdma_call_refuse(&mlx5->adapter, call, MLX5_BAD_PARAM,
-                         "RoCE address %u is not set", path->gid_index);
+                         "RoCE address %u is not set, or RoCE is off",
+                         path->gid_index);
     }
     return !call->status;
 }

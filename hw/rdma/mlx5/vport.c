@@ -101,6 +101,12 @@ Mlx5Ethernet *mlx5_require_ethernet(Mlx5 *mlx5, RdmaCall *call)
     return mlx5->state.ethernet;
 }
 
+bool mlx5_roce_is_enabled(Mlx5 *mlx5)
+{
+    return mlx5->state.ethernet &&
+           rdma_get(mlx5->state.ethernet->vport, VPORT(roce));
+}
+
 bool mlx5_vport_owns(const Mlx5Ethernet *ethernet, uint64_t mac)
 {
     const uint8_t *entries = ethernet->lists[MLX5_LIST_UNICAST].entries;
@@ -218,18 +224,6 @@ static void modify_context(RdmaAdapter *adapter, RdmaCall *call)
                      rdma_get(call->input, *settings[i].from));
         }
     }
-}
-
-bool mlx5_check_changes(Mlx5 *mlx5, RdmaCall *call, uint64_t selected,
-                        uint64_t known)
-{
-    if (selected & ~known) {
-        rdma_call_refuse(&mlx5->adapter, call, MLX5_BAD_PARAM,
-                         "the fields that mask 0x%" PRIx64
-                         " selects cannot be changed",
-                         selected & ~known);
-    }
-    return !(selected & ~known);
 }
 
 const RdmaCommand mlx5_vport_commands[] = {

@@ -58,8 +58,9 @@ static bool take_address(MellanoxWqe *wqe)
         return mellanox_wqe_reject(wqe, "has a short address, without a GID");
     }
     return mlx5_resolve_roce_source(mlx5, path) ||
-           mellanox_wqe_reject(wqe, "names RoCE address %u, which is not set",
-                               path->gid_index);
+           mellanox_wqe_reject(
+               wqe, "names RoCE address %u, which is not set, or RoCE is off",
+               path->gid_index);
 }
 
 static bool take_srqn(MellanoxWqe *wqe)
