@@ -29,6 +29,12 @@ static const struct {
     [MLX5_LIST_VLAN] = { &GENERAL(log_max_vlan_list), 9, 4 },
 };
 
+#define PKEY_QUERY_FIELDS(F) F(index, RDMA_BE32(0x0c, 15, 0))
+RDMA_LAYOUT(mlx5_pkey_query, MLX5_HEADER_SIZE, PKEY_QUERY_FIELDS);
+
+#define PKEY_FIELDS(F) F(pkey, MLX5_BODY(0x00, 15, 0))
+RDMA_LAYOUT(mlx5_pkey, 0x14, PKEY_FIELDS);
+
 static void describe(Mlx5 *mlx5, Mlx5Capabilities *capabilities)
 {
     uint8_t *general = capabilities->pages[MLX5_PAGE_GENERAL];
@@ -170,6 +176,16 @@ static void query_context(RdmaAdapter *adapter, RdmaCall *call)
            (size_t)ethernet->lists[type].count * lists[type].entry_size);
 }
 
+/* RoCE has one P_Key. */
+static void query_pkey(RdmaAdapter *adapter, RdmaCall *call)
+{
+    if (require_vport(adapter, call) &&
+        rdma_call_check_field(adapter, call, mlx5_pkey_query.index, 0, 0)) {
+        rdma_set(call->output, mlx5_pkey.pkey,
+                 ib_node_port(adapter->node, MLX5_PORT)->pkeys[0]);
+    }
+}
+
 static bool take_list(Mlx5 *mlx5, RdmaCall *call, Mlx5Ethernet *ethernet)
 {
     unsigned type = rdma_get(call->input, mlx5_vport_change.list_type);
@@ -229,6 +245,8 @@ static void modify_context(RdmaAdapter *adapter, RdmaCall *call)
 const RdmaCommand mlx5_vport_commands[] = {
     { MLX5_COMMAND(QUERY_VPORT_STATE, query_state),
       .input = &mlx5_vport_query_layout, .output = &mlx5_vport_state_layout },
+    { MLX5_COMMAND(QUERY_HCA_VPORT_PKEY, query_pkey),
+      .input = &mlx5_pkey_query_layout, .output = &mlx5_pkey_layout },
     { MLX5_COMMAND(QUERY_NIC_VPORT_CONTEXT, query_context),
       .input = &mlx5_vport_query_layout, .output = &mlx5_vport_layout },
     { MLX5_COMMAND(MODIFY_NIC_VPORT_CONTEXT, modify_context),

@@ -10,6 +10,7 @@
 #include <netinet/tcp.h>
 #include <netinet/udp.h>
 
+#include "buffer.h"
 #include "raw.h"
 
 #define VLAN 5
@@ -55,13 +56,9 @@ static void append_network(Frame *frame, uint8_t protocol, size_t payload)
     }
 }
 
-static uint16_t checksum_of(uint32_t sum, const uint8_t *data, size_t size)
+static uint16_t sum_over(uint32_t sum, const uint8_t *data, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        sum += data[i] << (i % 2 ? 0 : 8);
-    }
-    sum = (sum >> 16) + (sum & UINT16_MAX);
-    return ~(sum + (sum >> 16));
+    return ntohs(checksum_of(add_words(sum, data, size)));
 }
 
 static void put_checksums(Frame *frame, uint16_t network, uint16_t transport)
@@ -85,11 +82,10 @@ static void add_checksums(Frame *frame, uint8_t protocol)
                                              : offsetof(struct iphdr, saddr));
 
     put_checksums(frame,
-                  checksum_of(0, frame->data + frame->network,
-                              frame->transport - frame->network),
-                  checksum_of(protocol + frame->size - frame->transport,
-                              frame->data + addresses,
-                              frame->size - addresses));
+                  sum_over(0, frame->data + frame->network,
+                           frame->transport - frame->network),
+                  sum_over(protocol + frame->size - frame->transport,
+                           frame->data + addresses, frame->size - addresses));
 }
 
 Frame frame_new(unsigned shape, uint16_t port)
