@@ -103,6 +103,22 @@ static void test_bad_parameters(const void *model)
     REFUSED("cannot lie in pages of 2^3", REGISTER_MR,
             { rcfw_register.key, key }, { rcfw_register.pages, MACHINE_PAGE },
             { rcfw_register.page_shift, 3 });
+    REFUSED("is no window", DEALLOCATE_KEY, { rcfw_deallocate_key.key, key },
+            { rcfw_deallocate_key.type, RCFW_KEY_WINDOW_1 });
+    roce_move(roce, &qp, STATE_INIT);
+#define MOVE(why, to, change)                                                  \
+    REFUSED(why, MODIFY_QP, { rcfw_modify_qp.xid, qp.sq.xid },                 \
+            { rcfw_modify_qp.state, to },                                      \
+            { rcfw_modify_qp.mask, BIT(RCFW_CHANGE_STATE) | (change) })
+    MOVE("needs a source GID", STATE_RTR, 0);
+    MOVE("read_slots_in is 0", STATE_RTR,
+         BIT(RCFW_CHANGE_GID_INDEX) | BIT(RCFW_CHANGE_READS_IN));
+    RCFW(roce, MODIFY_QP, { rcfw_modify_qp.xid, qp.sq.xid },
+         { rcfw_modify_qp.state, STATE_RTR },
+         { rcfw_modify_qp.mask,
+           BIT(RCFW_CHANGE_STATE) | BIT(RCFW_CHANGE_GID_INDEX) });
+    MOVE("cannot change the attributes", STATE_RTS, BIT(RCFW_CHANGE_MTU));
+#undef MOVE
 #undef REFUSED
     RCFW_REFUSED(NOT_IMPLEMENTED, roce, MODIFY_QP,
                  { rcfw_modify_qp.xid, qp.sq.xid },
@@ -195,6 +211,8 @@ static void test_unmapped_ring(const void *model)
     roce_connect(roce, &qp);
     roce_ring(roce, 0, DB_SQ, qp.sq.xid, 1);
     machine_expect(roce->machine, "unmapped-dma");
+    roce_expect(roce, &qp, &qp.send_cq, BNXT_CQE_TERMINAL, 0);
+    ASSERT_FIELD(qp.cqe, bnxt_send_cqe.sq_index, 0);
     roce_expect_error(roce, &qp, BNXT_REQUESTER_MEMORY, BNXT_RESPONDER_FINE);
 }
 

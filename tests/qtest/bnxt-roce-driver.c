@@ -239,9 +239,9 @@ void roce_connect(Roce *roce, Qp *qp)
     RCFW(roce, MODIFY_QP, { rcfw_modify_qp.xid, qp->sq.xid },
          { rcfw_modify_qp.mask,
            BIT(RCFW_CHANGE_STATE) | BIT(RCFW_CHANGE_ACCESS) |
-               BIT(RCFW_CHANGE_QKEY) | BIT(RCFW_CHANGE_DGID) |
-               BIT(RCFW_CHANGE_DMAC) | BIT(RCFW_CHANGE_MTU) |
-               BIT(RCFW_CHANGE_REMOTE_QP) },
+               BIT(RCFW_CHANGE_QKEY) | BIT(RCFW_CHANGE_GID_INDEX) |
+               BIT(RCFW_CHANGE_DGID) | BIT(RCFW_CHANGE_DMAC) |
+               BIT(RCFW_CHANGE_MTU) | BIT(RCFW_CHANGE_REMOTE_QP) },
          { rcfw_modify_qp.state, STATE_RTR },
          { rcfw_modify_qp.access, ROCE_ALL_ACCESS },
          { rcfw_modify_qp.qkey, ROCE_QKEY },

@@ -39,6 +39,7 @@ enum {
     STATE_INIT,
     STATE_RTR,
     STATE_RTS,
+    STATE_DRAINED,
     STATE_ERROR = 6,
 };
 

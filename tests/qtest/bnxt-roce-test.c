@@ -37,21 +37,26 @@ static void test_wrapped_command(const void *model)
 {
     g_autoptr(Roce) roce = roce_new(model);
     uint8_t command[rcfw_wrapper_size + ROCE_COMMAND_SIZE] = {};
+    const uint8_t *state;
 
     card_apply(
         command,
         SETTINGS({ rcfw_wrapper.signature, RCFW_WRAPPER_SIGNATURE },
                  { rcfw_wrapper.slots, sizeof(command) / RCFW_SLOT_SIZE }));
     roce_build(roce, command + rcfw_wrapper_size, RCFW_MODIFY_ROCE_CC,
-               SETTINGS({ rcfw_header.slots, 3 }));
+               SETTINGS({ rcfw_header.slots, 3 }, { rcfw_congestion.mask, 1 },
+                        { rcfw_congestion.enable, 1 },
+                        { rcfw_congestion.gain, 9 }));
     roce_post(roce, command, sizeof(command));
     g_assert_true(roce_has_response(roce));
     ASSERT_FIELD(roce->responses.entry, rcfw_response.opcode,
                  RCFW_MODIFY_ROCE_CC);
     ASSERT_FIELD(roce->responses.entry, rcfw_response.cookie, roce->cookie);
     ASSERT_FIELD(roce->responses.entry, rcfw_response.status, 0);
-    RCFW(roce, QUERY_VERSION);
-    ASSERT_FIELD(roce->responses.entry, rcfw_version.major, 226);
+    RCFW(roce, QUERY_ROCE_CC);
+    state = roce->reply + (roce->card->p5 ? rcfw_wrapper_size : 0);
+    ASSERT_FIELD(state, rcfw_congestion_state.enable, 1);
+    ASSERT_FIELD(state, rcfw_congestion_state.gain, 0);
 }
 
 static void post_command(Roce *roce, unsigned opcode)
@@ -81,6 +86,24 @@ static void test_stall(const void *model)
     g_assert_false(roce_has_response(roce));
     roce_restart(roce);
     roce_initialize(roce);
+}
+
+static void test_backlog(const void *model)
+{
+    g_autoptr(Roce) roce = roce_new(model);
+    uint8_t batch[CARD_RING_SIZE - 1][rcfw_header_size] = {};
+
+    for (size_t i = 0; i < ARRAY_SIZE(batch); i++) {
+        card_apply(batch[i],
+                   SETTINGS({ rcfw_header.opcode, RCFW_QUERY_VERSION },
+                            { rcfw_header.slots, 1 },
+                            { rcfw_header.cookie, i }));
+    }
+    roce_post(roce, (uint8_t *)batch, sizeof(batch));
+    for (size_t i = 0; i < ARRAY_SIZE(batch); i++) {
+        WAIT_FOR(roce_has_response(roce));
+        ASSERT_FIELD(roce->responses.entry, rcfw_response.cookie, i);
+    }
 }
 
 /* The two pages on either side of a table's end, in reverse order. */
@@ -181,6 +204,36 @@ static void test_fast_registration(const void *model)
     write_through(roce, &qp, key, 0x11000, true);
 }
 
+/* The send waits for a receive, and the registration for the send. */
+static void test_full_fence(const void *model)
+{
+    g_autoptr(Roce) roce = roce_new(model);
+    Qp qp = roce_qp_new(roce, RCFW_QP_RC, SETTINGS());
+    uint32_t key = fast_key_new(roce);
+
+    roce_connect(roce, &qp);
+    RCFW(roce, MODIFY_QP, { rcfw_modify_qp.xid, qp.sq.xid },
+         { rcfw_modify_qp.mask,
+           BIT(RCFW_CHANGE_RNR_RETRY) | BIT(RCFW_CHANGE_RNR_TIMER) },
+         { rcfw_modify_qp.rnr_retry, 7 }, { rcfw_modify_qp.rnr_timer, 14 });
+    RCFW(roce, MODIFY_QP, { rcfw_modify_qp.xid, qp.sq.xid },
+         { rcfw_modify_qp.mask, BIT(RCFW_CHANGE_STATE) },
+         { rcfw_modify_qp.state, STATE_DRAINED });
+    roce_send(roce, &qp, BNXT_WQE_SEND, 0, 0,
+              SETTINGS({ bnxt_wqe.signaled, false }));
+    roce_send(roce, &qp, BNXT_WQE_REGISTER, 0, 0,
+              SETTINGS({ bnxt_wqe.full_fence, true },
+                       { bnxt_register_wqe.key, key },
+                       { bnxt_register_wqe.access, 0 }));
+    roce_move(roce, &qp, STATE_RTS);
+    RCFW_REFUSED(INVALID_PARAMETER, roce, DEREGISTER_MR,
+                 { rcfw_object.xid, key });
+    machine_expect(roce->machine, "wrong-state: *no registered region");
+    roce_receive(roce, &qp.rq, 1);
+    roce_expect_sent(roce, &qp, 0);
+    RCFW(roce, DEREGISTER_MR, { rcfw_object.xid, key });
+}
+
 static void test_window(const void *model)
 {
     g_autoptr(Roce) roce = roce_new(model);
@@ -203,7 +256,8 @@ static void test_window(const void *model)
                  { rcfw_deallocate_key.key, roce->key });
     machine_expect(roce->machine,
                    "use-after-teardown: DEALLOCATE_KEY: *in use");
-    RCFW(roce, DEALLOCATE_KEY, { rcfw_deallocate_key.key, key });
+    RCFW(roce, DEALLOCATE_KEY, { rcfw_deallocate_key.key, key },
+         { rcfw_deallocate_key.type, RCFW_KEY_WINDOW_1 });
     write_through(roce, &qp, key, page, true);
 }
 
@@ -469,6 +523,8 @@ int main(int argc, char **argv)
     card_add_test("roce/rings-wrap", test_rings_wrap);
     card_add_test("roce/wrapped-command", test_wrapped_command);
     card_add_test("roce/stall", test_stall);
+    card_add_test("roce/backlog", test_backlog);
+    card_add_test("roce/full-fence", test_full_fence);
     card_add_test("roce/two-levels", test_two_levels);
     card_add_test("roce/fast-registration", test_fast_registration);
     card_add_test("roce/window", test_window);

@@ -177,6 +177,7 @@ static json_t *describe_flags(unsigned flags)
         { "signaled", RDMA_SIGNALED },
         { "solicited", RDMA_SOLICITED },
         { "fence", RDMA_FENCE },
+        { "full-fence", RDMA_FULL_FENCE },
         { "immediate", RDMA_WITH_IMMEDIATE },
         { "invalidate", RDMA_WITH_INVALIDATE },
         { "masked", RDMA_MASKED },

@@ -124,6 +124,8 @@ static inline RdmaEthernetPort *bnxt_port(Bnxt *bnxt)
 /* pages.c */
 
 #define BNXT_MAX_LEVELS 2
+/* A list is named by its address, with its levels in the low bits. */
+#define BNXT_LEVEL_MASK UINT64_C(3)
 
 /*
  * Sets and activates @buffer: @size bytes, from @offset in its first page on.

@@ -6,8 +6,6 @@
 #include "qemu/osdep.h"
 #include "hw/rdma/bnxt/function.h"
 
-/* A list is named by its address, with its levels in the low bits. */
-#define LEVEL_MASK    UINT64_C(3)
 #define TABLE_ENTRIES (BNXT_PAGE_SIZE / sizeof(uint64_t))
 /* RoCE's drivers keep flags there. */
 #define ENTRY_FLAGS    ((uint64_t)BNXT_PAGE_SIZE - 1)
@@ -18,7 +16,7 @@ bool bnxt_open_pages(Bnxt *bnxt, RdmaBuffer *buffer, uint64_t address,
                      uint64_t size)
 {
     if (levels > BNXT_MAX_LEVELS || page_shift < BNXT_PAGE_SHIFT ||
-        page_shift > MAX_PAGE_SHIFT || address & LEVEL_MASK ||
+        page_shift > MAX_PAGE_SHIFT || address & BNXT_LEVEL_MASK ||
         offset + size < offset) {
         return false;
     }
@@ -49,9 +47,9 @@ void bnxt_read_pages(RdmaEngine *engine, const RdmaBuffer *buffer,
                      uint64_t first, unsigned count, uint64_t *pages)
 {
     RdmaAdapter *adapter = rdma_engine_adapter(engine);
-    uint64_t address = buffer->list & ~LEVEL_MASK;
+    uint64_t address = buffer->list & ~BNXT_LEVEL_MASK;
 
-    switch (buffer->list & LEVEL_MASK) {
+    switch (buffer->list & BNXT_LEVEL_MASK) {
     case 0:
         for (unsigned i = 0; i < count; i++) {
             pages[i] = address + ((first + i) << buffer->page_shift);

@@ -6,6 +6,10 @@
 #include "qemu/osdep.h"
 #include "hw/rdma/bnxt/roce.h"
 
+/* A longer backlog goes on in a task, so that the guest cannot hold the lock.
+ */
+#define COMMANDS_AT_ONCE 32
+
 static bool is_wrapped(const uint8_t *slot)
 {
     return rdma_get(slot, rcfw_wrapper.signature) == RCFW_WRAPPER_SIGNATURE;
@@ -80,10 +84,15 @@ static void start_command(Bnxt *bnxt)
 static void serve(Bnxt *bnxt)
 {
     BnxtChannel *channel = &bnxt->roce->channel;
+    unsigned count = 0;
 
     channel->serving = true;
     while (channel->slots && !channel->busy &&
            channel->consumer != channel->producer) {
+        if (count++ == COMMANDS_AT_ONCE) {
+            rdma_task_schedule(&bnxt->roce->backlog);
+            break;
+        }
         if (fetch_command(bnxt)) {
             start_command(bnxt);
         } else {
@@ -91,6 +100,11 @@ static void serve(Bnxt *bnxt)
         }
     }
     channel->serving = false;
+}
+
+void bnxt_serve_backlog(RdmaTask *task)
+{
+    serve(container_of(task, BnxtRoce, backlog)->bnxt);
 }
 
 static void restart(Bnxt *bnxt)
@@ -202,15 +216,17 @@ static uint8_t status_for_driver(const RdmaFirmware *firmware, unsigned status)
 /* An older driver asks for less of a reply than there is. */
 static void write_reply(Bnxt *bnxt, RdmaCall *call, uint8_t *response)
 {
-    size_t size =
-        MIN(call->output_layout->size, bnxt->roce->channel.reply_room);
+    bool wrapped = bnxt_is_p5(bnxt) &&
+                   call->opcode == BNXT_RCFW_OPCODE(RCFW_QUERY_ROCE_CC);
+    size_t skip = wrapped ? rcfw_wrapper_size : 0;
+    uint64_t address = rdma_get(call->arguments, bnxt_call.response_address);
+    size_t room = bnxt->roce->channel.reply_room;
 
     if (!has_side_buffer(call)) {
         memcpy(response, call->output, rcfw_response_size);
-    } else if (!rdma_dma_write(
-                   &bnxt->adapter,
-                   rdma_get(call->arguments, bnxt_call.response_address),
-                   call->output, size)) {
+    } else if (room > skip &&
+               !rdma_dma_write(&bnxt->adapter, address + skip, call->output,
+                               MIN(call->output_layout->size, room - skip))) {
         call->status = RCFW_HARDWARE_ERROR;
     }
 }

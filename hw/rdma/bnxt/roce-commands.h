@@ -48,6 +48,7 @@ typedef enum RcfwOpcode {
     RCFW_SET_FUNC_RESOURCES = 0x84,
     RCFW_QUERY_VERSION = 0x8b,
     RCFW_MODIFY_ROCE_CC = 0x8c,
+    RCFW_QUERY_ROCE_CC = 0x8d,
     RCFW_QUERY_ROCE_STATS = 0x8e,
 } RcfwOpcode;
 
@@ -160,8 +161,42 @@ RDMA_LAYOUT(rcfw_resources, 56, RCFW_RESOURCES_FIELDS);
 #define RCFW_CONGESTION_FIELDS(F)                                              \
     F(mask, BNXT_U32(16))                                                      \
     F(enable, BNXT_U8(20))                                                     \
-    F(parameters, RDMA_BYTES(21, 3))
-RDMA_LAYOUT(rcfw_congestion, 24, RCFW_CONGESTION_FIELDS);
+    F(gain, BNXT_U8(21))                                                       \
+    F(phases, BNXT_U8(22))                                                     \
+    F(phase_packets, BNXT_U8(23))                                              \
+    F(current_rate, BNXT_U16(24))                                              \
+    F(target_rate, BNXT_U16(26))                                               \
+    F(ecn, RDMA_U8(28, 1, 0))                                                  \
+    F(dscp, RDMA_U8(28, 7, 2))                                                 \
+    F(other_priority, BNXT_U8(29))                                             \
+    F(other_dscp, BNXT_U16(30))                                                \
+    F(round_trip, BNXT_U16(32))                                                \
+    F(tcp_probability, BNXT_U16(34))                                           \
+    F(mode, BNXT_U8(36))                                                       \
+    F(tx_queue, BNXT_U8(37))                                                   \
+    F(inactivity, BNXT_U16(38))                                                \
+    F(phase_time, BNXT_U8(40))
+RDMA_LAYOUT(rcfw_congestion, 44, RCFW_CONGESTION_FIELDS);
+
+/* On the 575xx, a wrapper's slot comes before it. */
+#define RCFW_CONGESTION_STATE_FIELDS(F)                                        \
+    F(enable, BNXT_U8(8))                                                      \
+    F(ecn, RDMA_U8(9, 1, 0))                                                   \
+    F(dscp, RDMA_U8(9, 7, 2))                                                  \
+    F(gain, BNXT_U8(10))                                                       \
+    F(phases, BNXT_U8(11))                                                     \
+    F(current_rate, BNXT_U16(12))                                              \
+    F(target_rate, BNXT_U16(14))                                               \
+    F(other_priority, BNXT_U8(16))                                             \
+    F(other_dscp, BNXT_U8(17))                                                 \
+    F(mode, BNXT_U8(18))                                                       \
+    F(tx_queue, BNXT_U8(19))                                                   \
+    F(round_trip, BNXT_U16(20))                                                \
+    F(tcp_probability, BNXT_U16(22))                                           \
+    F(inactivity, BNXT_U16(24))                                                \
+    F(phase_packets, BNXT_U8(26))                                              \
+    F(phase_time, BNXT_U8(27))
+RDMA_LAYOUT(rcfw_congestion_state, 32, RCFW_CONGESTION_STATE_FIELDS);
 
 #define RCFW_STATISTICS_FIELDS(F)                                              \
     F(timeouts, BNXT_U64(16))                                                  \

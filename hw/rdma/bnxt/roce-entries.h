@@ -39,7 +39,8 @@ RDMA_LAYOUT(bnxt_sge, 16, BNXT_SGE_FIELDS);
 #define BNXT_WQE_FIELDS(F)                                                     \
     F(type, BNXT_U8(0))                                                        \
     F(signaled, BNXT_BIT(0, 8))                                                \
-    F(fence, RDMA_U8(1, 2, 1))                                                 \
+    F(read_fence, BNXT_BIT(0, 9))                                              \
+    F(full_fence, BNXT_BIT(0, 10))                                             \
     F(solicited, BNXT_BIT(0, 11))                                              \
     F(is_inline, BNXT_BIT(0, 12))                                              \
     F(slots, BNXT_U8(2))                                                       \
@@ -52,6 +53,9 @@ RDMA_LAYOUT(bnxt_wqe, 32, BNXT_WQE_FIELDS);
     F(qpn, RDMA_LE32(16, 23, 0))                                               \
     F(ah, RDMA_LE32(20, 19, 0))
 RDMA_LAYOUT(bnxt_datagram_wqe, 32, BNXT_DATAGRAM_WQE_FIELDS);
+
+#define BNXT_FRAME_WQE_FIELDS(F) F(add_icrc, BNXT_BIT(4, 8))
+RDMA_LAYOUT(bnxt_frame_wqe, 32, BNXT_FRAME_WQE_FIELDS);
 
 #define BNXT_RDMA_WQE_FIELDS(F)                                                \
     F(address, BNXT_U64(16))                                                   \

@@ -101,6 +101,38 @@ static void deinitialize(RdmaAdapter *adapter, RdmaCall *call)
 /* No switch marks a packet, so no setting has an effect. */
 static void set_congestion_control(RdmaAdapter *adapter, RdmaCall *call)
 {
+#define SETTING(name)                                                          \
+    {                                                                          \
+        rcfw_congestion.name, rcfw_congestion_state.name                       \
+    }
+    /* In the order of the mask's bits. */
+    const struct {
+        RdmaField given;
+        RdmaField kept;
+    } settings[] = {
+        SETTING(enable),      SETTING(gain),
+        SETTING(phases),      SETTING(current_rate),
+        SETTING(target_rate), SETTING(ecn),
+        SETTING(dscp),        SETTING(other_priority),
+        SETTING(other_dscp),  SETTING(round_trip),
+        SETTING(mode),        SETTING(tcp_probability),
+        SETTING(tx_queue),    SETTING(inactivity),
+        SETTING(phase_time),  SETTING(phase_packets),
+    };
+#undef SETTING
+
+    for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+        if (rdma_get(call->input, rcfw_congestion.mask) & BIT(i)) {
+            rdma_set(bnxt_of(adapter)->roce->congestion, settings[i].kept,
+                     rdma_get(call->input, settings[i].given));
+        }
+    }
+}
+
+static void query_congestion_control(RdmaAdapter *adapter, RdmaCall *call)
+{
+    memcpy(call->output, bnxt_of(adapter)->roce->congestion,
+           rcfw_congestion_state_size);
 }
 
 const RdmaCommand bnxt_roce_firmware_commands[] = {
@@ -112,5 +144,7 @@ const RdmaCommand bnxt_roce_firmware_commands[] = {
     { RCFW_ROW(DEINITIALIZE_FW), deinitialize },
     { RCFW_ROW(MODIFY_ROCE_CC), set_congestion_control,
       .input = &rcfw_congestion_layout },
+    { RCFW_ROW(QUERY_ROCE_CC), query_congestion_control,
+      .output = &rcfw_congestion_state_layout },
     {},
 };

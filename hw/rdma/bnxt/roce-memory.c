@@ -6,9 +6,6 @@
 #include "qemu/osdep.h"
 #include "hw/rdma/bnxt/roce.h"
 
-/* A list's levels travel in the low bits of its address. */
-#define LEVEL_BITS UINT64_C(3)
-
 unsigned bnxt_key_access(unsigned bits)
 {
     return RDMA_LOCAL_READ | (bits & RCFW_LOCAL_WRITE ? RDMA_LOCAL_WRITE : 0) |
@@ -21,16 +18,16 @@ unsigned bnxt_key_access(unsigned bits)
 /* A misaligned address gets more levels than there are. */
 uint64_t bnxt_page_list(uint64_t address, unsigned levels)
 {
-    return address | (address & LEVEL_BITS ? LEVEL_BITS : levels);
+    return address | (address & BNXT_LEVEL_MASK ? BNXT_LEVEL_MASK : levels);
 }
 
 bool bnxt_load_pages(RdmaEngine *engine, RdmaKey *key,
                      const RdmaKeyChange *change, uint64_t count)
 {
     return bnxt_open_pages(bnxt_of_engine(engine), &key->buffer,
-                           change->page_list & ~LEVEL_BITS,
-                           change->page_list & LEVEL_BITS, change->page_shift,
-                           0, count << change->page_shift);
+                           change->page_list & ~BNXT_LEVEL_MASK,
+                           change->page_list & BNXT_LEVEL_MASK,
+                           change->page_shift, 0, count << change->page_shift);
 }
 
 static void allocate_key(RdmaAdapter *adapter, RdmaCall *call)
@@ -68,8 +65,14 @@ static void deallocate_key(RdmaAdapter *adapter, RdmaCall *call)
 {
     Bnxt *bnxt = bnxt_of(adapter);
     RdmaKey *key = named_idle_key(bnxt, call, rcfw_deallocate_key.key);
+    bool window =
+        rdma_get(call->input, rcfw_deallocate_key.type) >= RCFW_KEY_WINDOW_1;
 
-    if (key) {
+    if (key && window != (key->kind == RDMA_KEY_WINDOW)) {
+        rdma_call_refuse(adapter, call, RCFW_INVALID_PARAMETER,
+                         "key 0x%x is no %s", key->value,
+                         window ? "window" : "region");
+    } else if (key) {
         bnxt_roce_destroy(bnxt, RDMA_RESOURCE_KEY, key);
     }
 }

@@ -167,6 +167,7 @@ void bnxt_roce_destroy_all(Bnxt *bnxt)
     roce->counters = (BnxtRoceCounters){};
     memset(roce->limits, 0, sizeof(roce->limits));
     memset(roce->last_numbers, 0, sizeof(roce->last_numbers));
+    memset(roce->congestion, 0, sizeof(roce->congestion));
     memset(roce->gids, 0, sizeof(roce->gids));
     memset(port->gids, 0, sizeof(port->gids));
     port->takes_v2 = false;

@@ -8,6 +8,7 @@
 
 #define MIN_MTU      256
 #define MAX_MTU_CODE 4
+#define RETRY_MASK   7
 #define MAX_MESSAGE  (UINT32_C(1) << 30)
 
 #define CREATE(field)  rdma_get(call->input, rcfw_create_qp.field)
@@ -53,6 +54,17 @@ static const Attribute attributes[] = {
     ATTRIBUTE(READS_IN, read_slots_in),
     ATTRIBUTE(REMOTE_QP, remote_qp),
 };
+
+#define CHANGE(name) BIT(RCFW_CHANGE_##name)
+#define FIXED_IN_RTR                                                           \
+    (CHANGE(PKEY) | CHANGE(DGID) | CHANGE(FLOW_LABEL) | CHANGE(GID_INDEX) |    \
+     CHANGE(HOP_LIMIT) | CHANGE(TRAFFIC_CLASS) | CHANGE(DMAC) | CHANGE(MTU) |  \
+     CHANGE(RECEIVE_PSN) | CHANGE(RNR_TIMER) | CHANGE(READS_IN) |              \
+     CHANGE(REMOTE_QP))
+
+/* The driver's count of slots for a number of reads, with spares. */
+#define SLOTS_OUT(reads) ((reads) + 1)
+#define SLOTS_IN(reads)  (2 * (reads) + 2)
 
 static bool choose_type(Bnxt *bnxt, RdmaCall *call, RdmaQp *qp)
 {
@@ -124,6 +136,10 @@ static void create_qp(RdmaAdapter *adapter, RdmaCall *call)
     g_autofree BnxtQp *qp = g_new0(BnxtQp, 1);
 
     if (!choose_type(bnxt, call, &qp->base) || !find_queues(bnxt, call, qp) ||
+        !rdma_call_check_field(adapter, call, rcfw_create_qp.sq_sges, 0,
+                               BNXT_MAX_SGES) ||
+        !rdma_call_check_field(adapter, call, rcfw_create_qp.rq_sges, 0,
+                               BNXT_MAX_SGES) ||
         !bnxt_roce_check_doorbell_page(bnxt, call,
                                        rcfw_create_qp.doorbell_page)) {
         return;
@@ -166,7 +182,7 @@ static bool merge(RdmaAdapter *adapter, RdmaCall *call, uint8_t *context)
 {
     uint32_t mask = rdma_get(call->input, rcfw_modify_qp.mask);
     /* The VLAN is always that of the source GID. */
-    uint32_t rest = mask & ~(BIT(RCFW_CHANGE_STATE) | BIT(RCFW_CHANGE_VLAN));
+    uint32_t rest = mask & ~(CHANGE(STATE) | CHANGE(VLAN));
 
     for (const Attribute *each = attributes;
          each < attributes + ARRAY_SIZE(attributes); each++) {
@@ -185,6 +201,36 @@ static bool merge(RdmaAdapter *adapter, RdmaCall *call, uint8_t *context)
                                  MAX_MTU_CODE);
 }
 
+/* Linux works around each of these, and says that the firmware insists. */
+static bool check_mask(RdmaAdapter *adapter, RdmaCall *call, RdmaQpState from,
+                       RdmaQpState to)
+{
+    uint32_t mask = rdma_get(call->input, rcfw_modify_qp.mask);
+    bool to_rtr = from == RDMA_QP_INIT && to == RDMA_QP_RTR;
+    bool to_rts = from == RDMA_QP_RTR && to == RDMA_QP_RTS;
+
+    if (to_rtr && !(mask & CHANGE(GID_INDEX))) {
+        rdma_call_refuse(adapter, call, RCFW_INVALID_PARAMETER,
+                         "going to RTR needs a source GID");
+        return false;
+    }
+    if (to_rts && mask & FIXED_IN_RTR) {
+        rdma_call_refuse(
+            adapter, call, RCFW_INVALID_PARAMETER,
+            "going to RTS cannot change the attributes with mask 0x%lx",
+            mask & FIXED_IN_RTR);
+        return false;
+    }
+    return (!(mask & CHANGE(READS_IN)) ||
+            rdma_call_check_field(adapter, call, rcfw_modify_qp.read_slots_in,
+                                  SLOTS_IN(to_rtr),
+                                  SLOTS_IN(BNXT_MAX_READS))) &&
+           (!(mask & CHANGE(READS_OUT)) ||
+            rdma_call_check_field(adapter, call, rcfw_modify_qp.read_slots_out,
+                                  SLOTS_OUT(to_rts),
+                                  SLOTS_OUT(BNXT_MAX_READS)));
+}
+
 static unsigned remote_access(Bnxt *bnxt, unsigned bits)
 {
     bool atomics =
@@ -195,7 +241,6 @@ static unsigned remote_access(Bnxt *bnxt, unsigned bits)
            (atomics ? RDMA_REMOTE_ATOMIC : 0);
 }
 
-/* Reads take one slot each on the way out, two on the way in; plus a spare. */
 static RdmaQpAttributes decode(Bnxt *bnxt, const uint8_t *context)
 {
     return (RdmaQpAttributes){
@@ -209,8 +254,8 @@ static RdmaQpAttributes decode(Bnxt *bnxt, const uint8_t *context)
         .max_reads_out = MAX(CONTEXT(read_slots_out), 1) - 1,
         .max_reads_in = MAX(CONTEXT(read_slots_in) / 2, 1) - 1,
         .ack_timeout = CONTEXT(ack_timeout),
-        .retry_count = CONTEXT(retry_count),
-        .rnr_retry = CONTEXT(rnr_retry),
+        .retry_count = CONTEXT(retry_count) & RETRY_MASK,
+        .rnr_retry = CONTEXT(rnr_retry) & RETRY_MASK,
         .min_rnr_timer = CONTEXT(rnr_timer),
     };
 }
@@ -270,18 +315,18 @@ static void modify_qp(RdmaAdapter *adapter, RdmaCall *call)
                                       RDMA_QP_ERROR)) {
         return;
     }
-    state = mask & BIT(RCFW_CHANGE_STATE)
-                ? rdma_get(call->input, rcfw_modify_qp.state)
-                : qp->base.state;
+    state = mask & CHANGE(STATE) ? rdma_get(call->input, rcfw_modify_qp.state)
+                                 : qp->base.state;
     memcpy(context, qp->context, sizeof(context));
-    if (!merge(adapter, call, context)) {
+    if (!check_mask(adapter, call, qp->base.state, state) ||
+        !merge(adapter, call, context)) {
         return;
     }
     wanted = decode(bnxt, context);
     wanted.path = qp->base.attributes.path;
     wanted.path.port = BNXT_PORT;
     if (qp->base.type == RDMA_QP_RC &&
-        (state == RDMA_QP_RTR || mask & BIT(RCFW_CHANGE_DGID)) &&
+        (state == RDMA_QP_RTR || mask & CHANGE(DGID)) &&
         !decode_path(bnxt, call, qp, context, &wanted.path)) {
         return;
     }

@@ -15,11 +15,14 @@ static RdmaFetch take(RdmaEngine *engine, BnxtWorkRing *ring, uint8_t *wqe)
     if (index == ring->producer) {
         return RDMA_EMPTY;
     }
+    /* A terminal entry tells the driver that all before the consumer is done.
+     */
+    if (!rdma_buffer_read(engine, &ring->buffer, index * BNXT_WQE_SIZE, wqe,
+                          BNXT_WQE_SIZE)) {
+        return RDMA_UNREADABLE;
+    }
     ring->consumer = bnxt_index_after(index, ring->size);
-    return rdma_buffer_read(engine, &ring->buffer, index * BNXT_WQE_SIZE, wqe,
-                            BNXT_WQE_SIZE)
-               ? RDMA_FETCHED
-               : RDMA_UNREADABLE;
+    return RDMA_FETCHED;
 }
 
 /* Returns their total length. */
@@ -115,8 +118,13 @@ static void read_send(RdmaQp *qp, const uint8_t *wqe, RdmaSendRequest *request)
     /* For the older QP 1, the driver has built the whole frame. */
     request->opcode = qp->gets_frames ? RDMA_OP_PACKET : RDMA_OP_SEND;
     read_data(qp, wqe, request);
-    if (qp->type != RDMA_QP_RC && !qp->gets_frames && !request->status) {
+    if (qp->type == RDMA_QP_RC || request->status) {
+        return;
+    }
+    if (!qp->gets_frames) {
         read_destination(qp, wqe, request);
+    } else if (!rdma_get(wqe, bnxt_frame_wqe.add_icrc)) {
+        MALFORMED("is a frame that does not ask for its ICRC");
     }
 }
 
@@ -241,10 +249,12 @@ RdmaFetch bnxt_fetch_send(RdmaQp *base, RdmaSendRequest *request)
     fetch = base->state == RDMA_QP_ERROR ? RDMA_EMPTY
                                          : take(base->engine, &qp->sq, wqe);
     if (fetch == RDMA_FETCHED) {
-        request->flags = qp->send_flags |
-                         rdma_flag_if(wqe, bnxt_wqe.signaled, RDMA_SIGNALED) |
-                         rdma_flag_if(wqe, bnxt_wqe.solicited, RDMA_SOLICITED) |
-                         rdma_flag_if(wqe, bnxt_wqe.fence, RDMA_FENCE);
+        request->flags =
+            qp->send_flags |
+            rdma_flag_if(wqe, bnxt_wqe.signaled, RDMA_SIGNALED) |
+            rdma_flag_if(wqe, bnxt_wqe.solicited, RDMA_SOLICITED) |
+            rdma_flag_if(wqe, bnxt_wqe.read_fence, RDMA_FENCE) |
+            rdma_flag_if(wqe, bnxt_wqe.full_fence, RDMA_FULL_FENCE);
         read_request(base, wqe, request);
     }
     return fetch;

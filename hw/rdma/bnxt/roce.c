@@ -40,6 +40,8 @@ void bnxt_roce_init(Bnxt *bnxt)
     RdmaEngine *engine = &bnxt->adapter.engine;
 
     bnxt->roce = g_new0(BnxtRoce, 1);
+    bnxt->roce->bnxt = bnxt;
+    rdma_task_init(&bnxt->roce->backlog, engine->host, bnxt_serve_backlog);
     engine->key_index_mask = UINT32_MAX << BNXT_KEY_TAG_BITS;
     engine->reserved_key = BNXT_RESERVED_KEY;
     engine->lacks_sqe = true;
@@ -48,6 +50,7 @@ void bnxt_roce_init(Bnxt *bnxt)
 void bnxt_roce_reset(Bnxt *bnxt)
 {
     bnxt_roce_destroy_all(bnxt);
+    rdma_task_cancel(&bnxt->roce->backlog);
     memset(&bnxt->roce->channel, 0, sizeof(bnxt->roce->channel));
 }
 

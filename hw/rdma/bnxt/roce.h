@@ -53,14 +53,17 @@ typedef struct BnxtRoceCounters {
 } BnxtRoceCounters;
 
 typedef struct BnxtRoce {
+    Bnxt *bnxt;
     RdmaCall call;
     BnxtChannel channel;
+    RdmaTask backlog;
     bool initialized;
     uint32_t statistics_context;
     uint32_t limits[RDMA_RESOURCE_COUNT];
     uint32_t last_numbers[RDMA_RESOURCE_COUNT];
     BnxtGid gids[BNXT_GIDS];
     BnxtRoceCounters counters;
+    uint8_t congestion[rcfw_congestion_state_size];
 } BnxtRoce;
 
 typedef struct BnxtWorkRing {
@@ -139,6 +142,10 @@ static inline uint32_t bnxt_distance(uint32_t from, uint32_t to, uint32_t size)
 {
     return to >= from ? to - from : to + size - from;
 }
+
+/* roce-channel.c */
+
+void bnxt_serve_backlog(RdmaTask *task);
 
 /* roce-objects.c */
 

@@ -113,7 +113,8 @@ static bool must_wait(const IbQp *ib, const RdmaSend *send)
         return false;
     }
     /* An earlier request may have to be sent again with the old key. */
-    if (opcode == RDMA_OP_INVALIDATE || opcode == RDMA_OP_BIND) {
+    if (opcode == RDMA_OP_INVALIDATE || opcode == RDMA_OP_BIND ||
+        send->request.flags & RDMA_FULL_FENCE) {
         return send != ib->qp->queues->oldest;
     }
     if (ib_awaits_response(send) &&

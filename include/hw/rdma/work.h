@@ -40,6 +40,8 @@ typedef enum RdmaWorkFlag {
     RDMA_WITH_GRH = 1 << 8,
     /* A large send, which RdmaOffloads describes. */
     RDMA_SEGMENTED = 1 << 15,
+    /* It waits until all earlier requests are complete. */
+    RDMA_FULL_FENCE = 1 << 20,
 } RdmaWorkFlag;
 
 typedef enum RdmaStatus {
