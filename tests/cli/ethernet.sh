@@ -35,6 +35,17 @@ test_dhcp_and_download_through_slirp() {
     download_through_slirp bnxt-sim
 }
 
+# The driver waits as long as the firmware says. It then cannot destroy QP 1,
+# and Linux 6.12 WARNs as it frees that QP's CQ.
+test_roce_firmware_stall() {
+    local faults=patch-reply:VER_GET:set.max_timeout_s=3+hang-command:MODIFY_QP:if.xid=1
+    expect 0 run --no-load --device "bnxt-sim,fault=$faults" \
+        --ignore-warning ib_free_cq -- sh -c 'modprobe -a bnxt_en bnxt_re; dmesg'
+    grep -qE 'FW STALL Detected. cmdq\[0x[0-9a-f]+\]=0x3 ' out ||
+        fail "the driver reported no stall"
+    has out 'Failed to modify HW QP' "Couldn't change QP1 state to INIT: -110"
+}
+
 test_bad_ethernet_properties() {
     local qemu=(qemu -nodefaults -display none -S -netdev 'hubport,id=n,hubid=0')
     refused 1 'is ib or eth' "${qemu[@]}" -device mlx4-sim,link=fddi

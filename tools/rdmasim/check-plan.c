@@ -108,6 +108,16 @@ static char *describe(const Device *device)
                  : g_strdup(adapter->name);
 }
 
+static const char *workaround_for(const Device *device)
+{
+    const Adapter *adapter = device->adapter;
+    const char *model = device_property(device, "model") ?: adapter->models[0];
+
+    return g_strcmp0(model, adapter->workaround.model) == 0
+               ? adapter->workaround.argument
+               : NULL;
+}
+
 /* With --all, a driver that the kernel lacks is a skip and not an error. */
 static bool check_kernel(const Check *check, int node, const Device *device,
                          Trial *trial, GError **error)
@@ -157,6 +167,7 @@ static bool equip(const Check *check, Trial *trial, GStrv specs,
                 continue;
             }
             trial->target = trial->target ?: describe(device);
+            trial->workaround = trial->workaround ?: workaround_for(device);
             *unmet = *unmet ?: scenario_unmet_need(trial->scenario, device);
             if (!check_kernel(check, node, device, trial, error)) {
                 return false;

@@ -20,9 +20,10 @@ typedef struct Trial {
     char *target; /* such as "mlx4-sim/cx3/ib" */
     char *name;
     GStrv devices;
-    char *skip_reason; /* if it cannot run at all */
-    bool is_taken;     /* by a boot */
-    GVariant *outcome; /* until its turn in the report */
+    const char *workaround; /* a kernel argument that a device needs */
+    char *skip_reason;      /* if it cannot run at all */
+    bool is_taken;          /* by a boot */
+    GVariant *outcome;      /* until its turn in the report */
 } Trial;
 
 typedef struct Check {
