@@ -8,7 +8,6 @@ trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 # What is expected of one adapter in particular; its file overrides these.
 vendor_errors=()
 verbs_skips=()
-ucx_transports=(rc_verbs ud_verbs)
 verbs_options=()
 lacks=() # of uc and atomics
 declare -A pci_ids=() roce_versions=()

@@ -6,6 +6,7 @@
 vendor_errors=('10=0x88' '12=0x81' '13=0x87')
 pci_ids=([cx2]=15b3:673c [cx3]=15b3:1003 [cx3pro]=15b3:1007)
 roce_versions=([cx2]=v1 [cx3]=v1 [cx3pro]='v1 v2')
+lacks=(direct-ucx)
 
 # What the driver logs, in this order, when it recovers from each fault.
 recovery_log=('device is going to be reset' 'device was reset successfully'

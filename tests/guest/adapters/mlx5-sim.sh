@@ -8,7 +8,6 @@ pci_ids=([cx4]=15b3:1013)
 roce_versions=([cx4]='v1 v2')
 # mlx5_ib cannot drain a send queue, and the model has no BlueFlame.
 verbs_skips=('state/*/drain*' queue/blueflame)
-ucx_transports+=(rc_mlx5 ud_mlx5)
 
 # What the driver logs, in this order, when it recovers from a firmware error.
 firmware_error_log=('Fatal error 5 detected' 'synd 0x1: firmware internal error'

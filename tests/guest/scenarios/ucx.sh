@@ -11,7 +11,11 @@ rounds=20
 # Looking for GPUs takes long.
 export UCX_MODULES=ib,mlx5
 
-for transport in "${ucx_transports[@]}"; do
+transports=(rc_verbs ud_verbs)
+# These write their own WQEs and read their own CQEs.
+! pair_has direct-ucx || transports+=(rc_mlx5 ud_mlx5)
+
+for transport in "${transports[@]}"; do
     tests=('am_lat -D short -s 8' 'am_bw -D bcopy -s 900' 'am_bw -D zcopy -s 900')
     [[ $transport == ud_* ]] ||
         tests+=('put_bw -D zcopy -s 65536' 'get -D zcopy -s 65536')
