@@ -15,6 +15,7 @@ firmware_error_log=('Fatal error 5 detected' 'synd 0x1: firmware internal error'
 # What else it says meanwhile.
 recovery_warnings=('mlx5_(core|ib)|infiniband mlx5_|\bib[0-9]+: ')
 
+long_moderation=4095
 statistic_names=(
     [rx_csum_good]='rx_csum_(complete|unnecessary)' [tso_packets]=tx_tso_packets
     [rx_prio_0_packets]=rx_vport_rdma_unicast_packets

@@ -36,9 +36,11 @@ meet
 
 # With no other traffic, each answer waits for the whole period.
 if ! is_server; then
-    ethtool -C "$link" adaptive-rx off rx-usecs 60000 rx-frames 1000
+    ethtool -C "$link" adaptive-rx off
+    ethtool -C "$link" rx-usecs "$long_moderation" rx-frames 1000
     capture ping -c 3 -i 0.2 -w 30 "$partner_address"
-    expect 'min/avg/max/mdev = [0-9.]+/[0-9.]+/([5-9][0-9]|[0-9]{3,})\.'
+    longest=$(awk -F/ '/min.avg.max/ { printf "%d", $6 * 1000 }' "$output")
+    ((longest >= long_moderation * 5 / 6)) || fail_with_output "no answer waited"
     ethtool -C "$link" adaptive-rx on rx-usecs 16 rx-frames 44
 fi
 meet
