@@ -4,9 +4,12 @@
 
 # Soft-RoCE checks every header and ICRC by itself.
 test_roce_with_soft_roce() {
-    expect 0 run --nodes 2 --device 0:mlx4-sim,link=eth,strict=on \
-        --device 1:rxe --share "$built/guest-files" -- bash soft-roce-peer.sh
-    has out '[node'{0,1}'] served by node1'
+    local adapter
+    for adapter in mlx4-sim mlx5-sim; do
+        expect 0 run --nodes 2 --device "0:$adapter,link=eth,strict=on" \
+            --device 1:rxe --share "$built/guest-files" -- bash soft-roce-peer.sh
+        has out '[node'{0,1}'] served by node1'
+    done
 }
 
 # download_through_slirp ADAPTER [OPTION...]: the host's loopback is 10.0.2.2.
