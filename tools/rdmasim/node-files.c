@@ -179,7 +179,7 @@ static bool add_ssh(Cpio *cpio, const Node *node, GError **error)
 
     node_add_environment(node, env);
     for (guint i = 0; i < env->len; i++) {
-        g_string_append_printf(server, " %s", (char *)env->pdata[i]);
+        g_string_append_printf(server, " \"%s\"", (char *)env->pdata[i]);
     }
     g_string_append_c(server, '\n');
     add_text(cpio, GUEST_SSHD_CONFIG, server->str);
