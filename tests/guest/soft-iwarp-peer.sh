@@ -11,6 +11,6 @@ if is_server; then
     rdma link add "$RDMASIM_DEVICE" type siw netdev "$RDMASIM_NETDEV"
 fi
 rdmasim-barrier
-check_rping
+# Not rping: siw may overlook what a caller sends at once, until more follows.
 verbs data/rc/{send,write,read}{,-large} order/rc/{fence,many-reads}
 is_server || ethtool -S "$RDMASIM_NETDEV" | grep "${statistic_names[recut]}"
