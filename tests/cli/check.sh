@@ -19,6 +19,11 @@ test_check_selects() {
     has out "mlx4-sim/cx3pro/eth slow" "mthca-sim/tavor/ib infiniband"
     lacks out "mthca-sim/tavor/ib slow"
     lacks out "mlx4-sim/cx3/ib infiniband"
+    expect 0 check --scenarios own --list --all --except mthca-sim
+    has out "mlx4-sim/cx3pro/eth slow"
+    lacks out mthca-sim
+    refused 2 "'mthca' is not an adapter's name" check --all --except mthca
+    refused 2 "goes with --all" check --except mthca-sim
     expect 0 check --scenarios own --list --all --device mlx4-sim
     has out "mlx4-sim/cx2/ib slow"
     expect 0 check --scenarios own --list --only 'S*,plain'

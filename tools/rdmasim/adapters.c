@@ -38,8 +38,6 @@ const Adapter adapters[] = {
         .links = { "eth" },
         .features = { "hardware", "models", "fast-registration", "recovery",
                       "channels" },
-        /* bnxt_re crashes when its raw QP 1 wraps; see docs/bnxt.md. */
-        .workaround = { "bcm57414", "ib_core.send_queue_size=4096" },
         .prefix = "bnxt_",
         .driver = { "bnxt_re", "CONFIG_INFINIBAND_BNXT_RE" },
         .ethernet_driver = { "bnxt_en", "CONFIG_BNXT" },

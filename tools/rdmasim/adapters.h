@@ -30,11 +30,6 @@ typedef struct Adapter {
     const char *links[ADAPTER_LIST_MAX];
     const char *features[ADAPTER_LIST_MAX]; /* for a scenario's "needs" */
     const char *one_port_model; /* it lacks the feature "two-ports" */
-    /* A kernel argument with which check keeps clear of a driver's bug. */
-    struct {
-        const char *model;
-        const char *argument;
-    } workaround;
     const char *prefix; /* of its RDMA devices' names and its functions */
     KernelPart driver;
     KernelPart ethernet_driver; /* if it is a separate one */

@@ -50,14 +50,6 @@ static GStrv extend(const char *first, GStrv list, const char *second)
     return g_strv_builder_end(all);
 }
 
-static GStrv kernel_arguments(const Check *check, const Trial *trial)
-{
-    g_auto(GStrv) given =
-        extend(trial->scenario->append, check->options.append, NULL);
-
-    return extend(trial->workaround, given, NULL);
-}
-
 static void boot_start(Boot *boot, const Trial *trial)
 {
     const Check *check = boot->check;
@@ -69,7 +61,7 @@ static void boot_start(Boot *boot, const Trial *trial)
     options->keep_last_packets = true;
     options->nodes = scenario->nodes;
     options->devices = trial->devices;
-    options->append = kernel_arguments(check, trial);
+    options->append = extend(scenario->append, options->append, NULL);
     options->shares =
         extend(check->own_scenarios, options->shares, check->coverage);
     options->memory = options->memory ?: scenario->memory;

@@ -52,6 +52,22 @@ static bool mark_matches(const GPtrArray *scenarios, const char *pattern,
                     pattern, names->str);
 }
 
+static bool check_exceptions(const Check *check, GError **error)
+{
+    if (check->except && (!check->all || check->options.devices)) {
+        return cli_fail(error, "--except goes with --all, and no --device");
+    }
+    for (char **name = check->except; name && *name; name++) {
+        g_autoptr(Device) device = device_new(*name);
+
+        if (!device->adapter || !g_str_equal(device->adapter->name, *name)) {
+            return cli_fail(error, "--except: '%s' is not an adapter's name",
+                            *name);
+        }
+    }
+    return true;
+}
+
 bool check_select(Check *check, GError **error)
 {
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
@@ -95,7 +111,8 @@ bool check_select(Check *check, GError **error)
         return cli_fail(error, "--all takes at most one --device, for all "
                                "nodes");
     }
-    return guest_options_check_nodes(&check->options, most_nodes, error);
+    return check_exceptions(check, error) &&
+           guest_options_check_nodes(&check->options, most_nodes, error);
 }
 
 static char *describe(const Device *device)
@@ -106,16 +123,6 @@ static char *describe(const Device *device)
     return model ? g_strjoin("/", adapter->name, model,
                              device_first_link(device), NULL)
                  : g_strdup(adapter->name);
-}
-
-static const char *workaround_for(const Device *device)
-{
-    const Adapter *adapter = device->adapter;
-    const char *model = device_property(device, "model") ?: adapter->models[0];
-
-    return g_strcmp0(model, adapter->workaround.model) == 0
-               ? adapter->workaround.argument
-               : NULL;
 }
 
 /* With --all, a driver that the kernel lacks is a skip and not an error. */
@@ -167,7 +174,6 @@ static bool equip(const Check *check, Trial *trial, GStrv specs,
                 continue;
             }
             trial->target = trial->target ?: describe(device);
-            trial->workaround = trial->workaround ?: workaround_for(device);
             *unmet = *unmet ?: scenario_unmet_need(trial->scenario, device);
             if (!check_kernel(check, node, device, trial, error)) {
                 return false;
@@ -299,6 +305,12 @@ static bool add_variants(Check *check, const char *spec, GError **error)
     return true;
 }
 
+static bool is_excepted(const Check *check, const Adapter *adapter)
+{
+    return check->except &&
+           g_strv_contains((const char *const *)check->except, adapter->name);
+}
+
 bool check_plan(Check *check, GError **error)
 {
     check->trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
@@ -309,7 +321,7 @@ bool check_plan(Check *check, GError **error)
         return add_variants(check, check->options.devices[0], error);
     }
     for (const Adapter *adapter = adapters; adapter->name; adapter++) {
-        if (!adapter->is_software &&
+        if (!adapter->is_software && !is_excepted(check, adapter) &&
             !add_variants(check, adapter->name, error)) {
             return false;
         }

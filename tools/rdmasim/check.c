@@ -23,6 +23,7 @@ static void check_clear(Check *check)
 {
     guest_options_clear(&check->options);
     g_strfreev(check->only);
+    g_strfreev(check->except);
     g_free(check->junit);
     g_free(check->coverage);
     g_free(check->results);
@@ -45,6 +46,8 @@ static void parse(Check *check, int argc, char **argv)
     const GOptionEntry entries[] = {
         { "all", 0, 0, G_OPTION_ARG_NONE, &check->all,
           "Every adapter, model, link type and scenario", NULL },
+        { "except", 0, 0, G_OPTION_ARG_STRING_ARRAY, &check->except,
+          "Leave this adapter out of --all", "ADAPTER" },
         { "only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &check->only,
           "Only these scenarios; * and ? match", "NAME,..." },
         { "repeat", 0, 0, G_OPTION_ARG_INT, &check->repeat,

@@ -20,10 +20,9 @@ typedef struct Trial {
     char *target; /* such as "mlx4-sim/cx3/ib" */
     char *name;
     GStrv devices;
-    const char *workaround; /* a kernel argument that a device needs */
-    char *skip_reason;      /* if it cannot run at all */
-    bool is_taken;          /* by a boot */
-    GVariant *outcome;      /* until its turn in the report */
+    char *skip_reason; /* if it cannot run at all */
+    bool is_taken;     /* by a boot */
+    GVariant *outcome; /* until its turn in the report */
 } Trial;
 
 typedef struct Check {
@@ -34,6 +33,7 @@ typedef struct Check {
     int repeat;
     int jobs;
     GStrv only;
+    GStrv except;
     char *junit;
     char *coverage;
     char *results;
