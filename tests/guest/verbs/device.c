@@ -131,7 +131,8 @@ bool becomes_readable(int fd, int seconds)
 static bool is_port_event(enum ibv_event_type type)
 {
     return type == IBV_EVENT_PKEY_CHANGE || type == IBV_EVENT_GID_CHANGE ||
-           type == IBV_EVENT_SM_CHANGE || type == IBV_EVENT_CLIENT_REREGISTER;
+           type == IBV_EVENT_PORT_ACTIVE || type == IBV_EVENT_SM_CHANGE ||
+           type == IBV_EVENT_CLIENT_REREGISTER;
 }
 
 /* An adapter may report the first packet of a QP that was still in RTR. */
