@@ -37,6 +37,7 @@ counted() {
 }
 
 # qp_packets TYPE OWNER: what such QPs moved from their first to last sample.
+# OWNER may be several names, with | between them.
 qp_packets() {
     awk -v type="$1" -v owner="$2" '
         function advance(name) {
@@ -46,7 +47,7 @@ qp_packets() {
         }
         # Linux 5.10 names the module that owns the PD instead of rdma_cm.
         function is_owner(name) {
-            return name == owner ||
+            return index("|" owner "|", "|" name "|") ||
                 owner == "[rdma_cm]" && name ~ /^\[/ && name != "[ib_ipoib]"
         }
         { delete field; for (i = 1; i < NF; i += 2) field[$i] = $(i + 1) }

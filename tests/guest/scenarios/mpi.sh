@@ -26,5 +26,6 @@ for transport in rc ud; do
     rdmasim-barrier
     ((RDMASIM_NODE > 0)) || launch $transport
     rdmasim-barrier
-    expect_rdma "${transport^^}" python3 $bytes
+    # UCX's own thread makes the QP if the peer asks to connect first.
+    expect_rdma "${transport^^}" 'python3|async' $bytes
 done
