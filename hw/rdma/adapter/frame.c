@@ -66,9 +66,9 @@ static void parse_network(RdmaFrame *frame, const Outline *outline)
     size_t length = outline->ipv4 ? (size_t)lduw_be_p(header + IP_FIELD(ip_len))
                                   : lduw_be_p(header + IP6_FIELD(ip6_plen)) +
                                         sizeof(struct ip6_header);
-    size_t end = outline->network + length;
+    size_t end = MIN(outline->network + length, frame->size);
 
-    if (end > frame->size || outline->transport > end ||
+    if (outline->transport > end ||
         outline->transport < outline->network + sizeof(struct ip_header)) {
         return;
     }
@@ -79,6 +79,7 @@ static void parse_network(RdmaFrame *frame, const Outline *outline)
     frame->network = outline->network;
     frame->transport = outline->transport;
     frame->transport_end = end;
+    frame->truncated = end < outline->network + length;
     if (frame->ipv4) {
         frame->flow.ipv4_source = ldl_be_p(header + IP_FIELD(ip_src));
         frame->flow.ipv4_destination = ldl_be_p(header + IP_FIELD(ip_dst));
@@ -155,6 +156,9 @@ void rdma_frame_verify(RdmaFrame *frame)
 {
     bool optional = frame->ipv4 && frame->flow.protocol == IP_PROTO_UDP;
 
+    if (frame->truncated) {
+        return;
+    }
     frame->network_good =
         frame->ipv6 || (frame->ipv4 && !network_checksum(frame));
     frame->transport_good =
@@ -165,6 +169,9 @@ void rdma_frame_verify(RdmaFrame *frame)
 
 static void add_checksums(const RdmaFrame *frame, bool network, bool transport)
 {
+    if (frame->truncated) {
+        return;
+    }
     if (network && frame->ipv4) {
         uint8_t *field = frame->data + frame->network + IP_FIELD(ip_sum);
 

@@ -52,10 +52,11 @@ typedef struct RdmaFrame {
     RdmaFlow flow;
     uint16_t tag_type; /* 0 if untagged */
 
-    /* Set only if the IP packet lies inside the frame. */
+    /* Set only if the IP header lies inside the frame. */
     bool ipv4;
     bool ipv6;
     bool fragment;
+    bool truncated; /* it can be steered, but has no checksums */
     uint8_t ip_protocol; /* any, behind IPv6's extension headers */
     uint8_t traffic_class;
     uint8_t hop_limit;
