@@ -137,7 +137,7 @@ test_capture_of_address_handles() {
         --share "$built/guest-files" -- bash scenarios/address-handles.sh
     # The driver sets the cookie's top bit where it cannot sleep.
     for kind in node0 node1; do
-        grep -qE "$kind command +CREATE_AH .*sequence=0x8[0-9a-f]{3} " err ||
+        grep -qE "$kind command +CREATE_AH .*sequence=0x8[0-9a-f]{3}\b" err ||
             fail "$kind made no handle in atomic context"
     done
     for kind in 'ip.ttl == 37 && ip.dsfield == 0x68' \

@@ -32,9 +32,8 @@ read -ra adapters <<<"$RDMASIM_ADAPTERS"
 partner_adapter=${adapters[RDMASIM_NODE ^ 1]-}
 if [[ $partner_adapter && $partner_adapter != "${adapters[RDMASIM_NODE]}" ]]; then
     eval "$(
-        RDMASIM_MODEL=${partner_adapter#*/}
         # shellcheck disable=SC1090
-        . "./adapters/${partner_adapter%/*}.sh"
+        RDMASIM_MODEL=${partner_adapter#*/} . "./adapters/${partner_adapter%/*}.sh"
         echo "verbs_skips+=(${verbs_skips[*]@Q}) lacks+=(${lacks[*]@Q})"
     )"
 fi
