@@ -4,7 +4,7 @@
 # of its own: with a slot leaked, the driver cannot be unloaded.
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nodes: 2
-# needs: mlx5-sim
+# needs: mlx5-sim ib
 # tier: full
 # append: rdmasim.timeouts=1
 
@@ -13,6 +13,7 @@
 . ./faults.sh
 
 provoked_warnings+=("${recovery_warnings[@]}")
+# On Ethernet, the interface would read these counters first.
 counter=$port_folder/hw_counters/out_of_buffer
 command='QUERY_Q_COUNTER\(0x773\)'
 
