@@ -9,6 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* The bytes of a record that are worth fetching ahead. */
+#define RECORD_HEAD (UINT64_C(4) * RDMA_CACHE_LINE)
+
 #define PAGE       4096
 #define SLACK_SIZE (RDMA_RECORD_MAX + PAGE)
 
@@ -162,6 +165,19 @@ static size_t backlog(RdmaChannel *channel)
     return bytes;
 }
 
+__attribute__((target("prfchw"))) void
+rdma_channel_prefetch_room(RdmaChannel *channel, size_t size)
+{
+    RdmaRing later = channel->out;
+
+    later.index += rdma_record_span(size);
+    if (later.index + RECORD_HEAD <= later.limit) {
+        for (unsigned i = 0; i < RECORD_HEAD; i += RDMA_CACHE_LINE) {
+            __builtin_prefetch(rdma_channel_position(channel, &later) + i, 1);
+        }
+    }
+}
+
 bool rdma_channel_peek(RdmaChannel *channel, RdmaRecord *record)
 {
     RdmaRing *ring = &channel->in;
@@ -180,6 +196,11 @@ bool rdma_channel_peek(RdmaChannel *channel, RdmaRecord *record)
         return false;
     }
     record->data = start + span - record->size;
+    if (span + RECORD_HEAD <= ring->limit - ring->index) {
+        for (unsigned i = 0; i < RECORD_HEAD; i += RDMA_CACHE_LINE) {
+            __builtin_prefetch(start + span + i);
+        }
+    }
     return true;
 }
 

@@ -85,6 +85,12 @@ bool rdma_channel_await_room(RdmaChannel *channel, size_t size);
 /* Shows the receiver what was committed, and wakes it if it is asleep. */
 void rdma_channel_announce(RdmaChannel *channel);
 
+/*
+ * Starts to take the head of a later record, probably of @size too, from the
+ * other side's cache. Headers are read back as soon as they are written.
+ */
+void rdma_channel_prefetch_room(RdmaChannel *channel, size_t size);
+
 /* False if there is none, or if the channel is broken. */
 bool rdma_channel_peek(RdmaChannel *channel, RdmaRecord *record);
 /* Ends a batch, waking a sender that waits if there is enough room. */

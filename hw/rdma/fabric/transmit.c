@@ -257,6 +257,7 @@ uint8_t *rdma_port_reserve(RdmaLink *link, uint64_t destination, size_t size)
 static void commit_to_ring(RdmaPort *port, RdmaPeer *peer, uint32_t flags)
 {
     rdma_channel_commit(&peer->channel, port->reserved_size, flags);
+    rdma_channel_prefetch_room(&peer->channel, port->reserved_size);
     if (!peer->to_flush) {
         peer->to_flush = true;
         peer->next_to_flush = port->to_flush;
