@@ -58,13 +58,9 @@ measure_perftest() {
 }
 
 for ((run = 0; run < $1; run++)); do
-    # The guest that nes needs has no perftest, and iWARP connects by rdma_cm.
-    connection=(--cm)
-    if command -v ib_write_bw; then
-        measure_perftest
-        connection=()
-    fi
-    verbs "${connection[@]}" 'speed/*' | sed -E \
+    # The old libraries that nes needs cannot run Debian's perftest.
+    ! command -v ib_write_bw || measure_perftest
+    verbs 'speed/*' | sed -E \
         -e 's,^# speed/latency (.*) us,figure|2 B send latency\, median\, verified|us|\1,' \
         -e 's,^# speed/(.*) (.*) MiB/s,figure|64 KiB \1\, verified|MiB/s|\2,'
     [[ $RDMASIM_LINK != eth ]] || measure_tcp
