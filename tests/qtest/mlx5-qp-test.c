@@ -87,7 +87,7 @@ static void test_malformed(void)
         { mlx5_control.number, 1, "of queue 0x1" },
         { mlx5_control.units, 1, "for a mellanox_remote segment" },
         { mlx5_control.units, 5, "has 2 blocks, but only 1 are posted" },
-        { mlx5_control.units, 63, "has 16 blocks, but only 1 are posted" },
+        { mlx5_control.units, 255, "has 4080 bytes" },
     };
     uint32_t key;
     g_autoptr(Driver) driver = driver_with_key(",caps-off=atomics", &key);

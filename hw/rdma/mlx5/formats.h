@@ -52,7 +52,7 @@ RDMA_LAYOUT(mlx5_created, MLX5_HEADER_SIZE, MLX5_CREATED_FIELDS);
 
 /* A send ring counts blocks, and a WQE takes as many as it needs. */
 #define MLX5_SEND_BLOCK   64
-#define MLX5_MAX_SEND_WQE 1008 /* as much as its size field can say */
+#define MLX5_MAX_SEND_WQE 1024
 
 /* Besides the MellanoxSendOpcodes. */
 #define MLX5_WQE_LSO 0x0e
@@ -63,7 +63,7 @@ RDMA_LAYOUT(mlx5_created, MLX5_HEADER_SIZE, MLX5_CREATED_FIELDS);
     F(index, RDMA_BE32(0x00, 23, 8))                                           \
     F(opcode, RDMA_BE32(0x00, 7, 0))                                           \
     F(number, RDMA_BE32(0x04, 31, 8))                                          \
-    F(units, RDMA_BE32(0x04, 5, 0))                                            \
+    F(units, RDMA_BE32(0x04, 7, 0))                                            \
     F(fence, RDMA_U8(0x0b, 7, 5))                                              \
     F(signaled, RDMA_U8(0x0b, 3, 3))                                           \
     F(solicited, RDMA_U8(0x0b, 1, 1))                                          \

@@ -26,8 +26,7 @@ static const struct {
     { &GENERAL(xrc), true },
     { &GENERAL(log_max_qp_sz), MLX5_LOG_MAX_WQ_SIZE },
     { &GENERAL(log_max_srq_sz), MLX5_LOG_MAX_WQ_SIZE },
-    /* In whole blocks; mlx5e refuses to load with fewer than sixteen. */
-    { &GENERAL(max_wqe_sz_sq), ROUND_UP(MLX5_MAX_SEND_WQE, MLX5_SEND_BLOCK) },
+    { &GENERAL(max_wqe_sz_sq), MLX5_MAX_SEND_WQE },
     { &GENERAL(max_wqe_sz_rq), MELLANOX_MAX_RECEIVE_STRIDE },
     { &GENERAL(log_max_ra_req_qp), MLX5_LOG_MAX_READS },
     { &GENERAL(log_max_ra_res_qp), MLX5_LOG_MAX_READS },

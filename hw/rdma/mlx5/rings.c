@@ -99,8 +99,7 @@ RdmaFetch mlx5_rings_fetch_send(Mlx5Queue *queue, RdmaSendRequest *request,
     Mlx5Rings *rings = mlx5_rings_of(queue);
     Mlx5SendRing *ring = &rings->send;
     uint16_t waiting = ring->posted - ring->fetched;
-    uint8_t
-        data[ROUND_UP(MLX5_MAX_SEND_WQE, MLX5_SEND_BLOCK)] RDMA_UNINITIALIZED;
+    uint8_t data[MLX5_MAX_SEND_WQE] RDMA_UNINITIALIZED;
     MellanoxWqe wqe = {
         .qp = &queue->base,
         .index = ring->fetched,
@@ -118,8 +117,11 @@ RdmaFetch mlx5_rings_fetch_send(Mlx5Queue *queue, RdmaSendRequest *request,
     }
     size = rdma_get(data, mlx5_control.units) * MELLANOX_SEGMENT_UNIT;
     blocks = MAX(DIV_ROUND_UP(size, MLX5_SEND_BLOCK), 1);
-    wqe.end = data + size;
-    if (blocks > MIN(waiting, ring->size)) {
+    wqe.end = data + MIN(size, sizeof(data));
+    if (size > sizeof(data)) {
+        mellanox_wqe_reject(&wqe, "has %zu bytes, and the limit is %zu", size,
+                            sizeof(data));
+    } else if (blocks > MIN(waiting, ring->size)) {
         mellanox_wqe_reject(&wqe, "has %u blocks, but only %u are posted",
                             blocks, MIN(waiting, ring->size));
     } else if (!read_blocks(rings, wqe.index + 1, blocks - 1,
