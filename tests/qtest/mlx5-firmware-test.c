@@ -111,6 +111,8 @@ static void test_refusals(void)
     ACCEPTED(driver, CREATE_MKEY, MAILBOX(key));
     ACCEPTED(driver, DEALLOC_PD, .number = driver->pd);
     machine_expect(&driver->machine, "use-after-teardown: * valid in PD 0x1");
+    DENIED(BAD_RESOURCE, driver, DEALLOC_PD, .number = driver->pd);
+    machine_expect(&driver->machine, "use-after-teardown: * PD 0x1 any more");
     DENIED(BAD_SYS_STATE, driver, INIT_HCA);
     machine_expect(&driver->machine, "wrong-state: INIT_HCA * state open");
     g_assert_cmphex(mlx5_execute(driver, &(Message){ .opcode = 0x710 }), ==,

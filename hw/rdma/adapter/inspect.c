@@ -10,6 +10,7 @@
 #include "system/runstate.h"
 
 #define PAGE_ROWS 128
+#define MANY_KEYS 1024
 
 /* Either a row for each of the engine's objects, or one list of bounded size.
  */
@@ -348,6 +349,26 @@ static void add_number(void *key, void *object, void *numbers)
     g_array_append_val(numbers, number);
 }
 
+static void add_valid_key(void *index, void *key, void *numbers)
+{
+    if (!((const RdmaKey *)key)->free) {
+        add_number(index, key, numbers);
+    }
+}
+
+static void list_numbers(RdmaAdapter *adapter, RdmaResource resource,
+                         GArray *numbers)
+{
+    GHashTable *objects = rdma_adapter_objects(adapter, resource);
+    /* A driver's stock of free keys would bury the others. */
+    bool crowded =
+        resource == RDMA_RESOURCE_KEY && g_hash_table_size(objects) > MANY_KEYS;
+
+    g_hash_table_foreach(objects, crowded ? add_valid_key : add_number,
+                         numbers);
+    g_array_sort(numbers, compare_descending);
+}
+
 static bool open_table(RdmaAdapter *adapter, RdmaSession *session,
                        const char *name, GError **error)
 {
@@ -363,9 +384,7 @@ static bool open_table(RdmaAdapter *adapter, RdmaSession *session,
         session->table = table;
         session->unread = g_array_new(false, false, sizeof(uint32_t));
         if (table->resource) {
-            g_hash_table_foreach(rdma_adapter_objects(adapter, table->resource),
-                                 add_number, session->unread);
-            g_array_sort(session->unread, compare_descending);
+            list_numbers(adapter, table->resource, session->unread);
         }
         return true;
     }

@@ -107,6 +107,7 @@ void *mlx5_create(Mlx5 *mlx5, RdmaCall *call, Mlx5Kind kind, size_t size)
     object->kind = kind;
     object->number = number;
     table->next = number + 1;
+    table->highest = MAX(table->highest, number);
     set_bit(number, table->taken);
     g_hash_table_insert(table->objects, GUINT_TO_POINTER(number), object);
     mlx5->live[kind]++;
@@ -153,15 +154,29 @@ Mlx5Queue *mlx5_lookup_queue(Mlx5 *mlx5, uint32_t number)
     return (Mlx5Queue *)find(mlx5, MLX5_QP, number);
 }
 
+static bool was_destroyed(Mlx5 *mlx5, Mlx5Kind kind, uint32_t number)
+{
+    return number >= kinds[kind].first &&
+           number <= table_of(mlx5, kind)->highest && !find(mlx5, kind, number);
+}
+
 void *mlx5_require(Mlx5 *mlx5, RdmaCall *call, Mlx5Kind kind, uint32_t number)
 {
     void *object = mlx5_lookup(mlx5, kind, number);
 
-    if (!object) {
+    if (object) {
+        return object;
+    }
+    if (was_destroyed(mlx5, kind, number)) {
+        rdma_call_refuse_misuse(&mlx5->adapter, call, MLX5_BAD_RESOURCE,
+                                RDMA_RULE_USE_AFTER_TEARDOWN,
+                                "there is no %s 0x%x any more",
+                                kinds[kind].name, number);
+    } else {
         rdma_call_refuse(&mlx5->adapter, call, MLX5_BAD_RESOURCE,
                          "there is no %s 0x%x", kinds[kind].name, number);
     }
-    return object;
+    return NULL;
 }
 
 static Mlx5Object **find_use(Mlx5Object *user, const Mlx5Object *object)
@@ -270,7 +285,7 @@ void mlx5_destroy_all(Mlx5 *mlx5)
              object = mlx5_next_object(mlx5, kind, object->number)) {
             mlx5_destroy(mlx5, object);
         }
-        mlx5->tables[kind].next = 0;
+        mlx5->tables[kind].next = mlx5->tables[kind].highest = 0;
     }
     g_clear_pointer(&mlx5->remains, g_ptr_array_unref);
 }

@@ -65,6 +65,7 @@ typedef struct Mlx5Table {
     GHashTable *objects;
     unsigned long *taken;
     uint32_t next;
+    uint32_t highest; /* ever given out */
 } Mlx5Table;
 
 const char *mlx5_kind_name(Mlx5Kind kind);
