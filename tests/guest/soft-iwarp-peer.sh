@@ -12,5 +12,6 @@ if is_server; then
 fi
 rdmasim-barrier
 # Not rping: siw may overlook what a caller sends at once, until more follows.
-verbs data/rc/{send,write,read}{,-large} order/rc/{fence,many-reads}
+# Nor short Reads: siw answers one that crosses a page with the wrong bytes.
+verbs data/rc/{send,write}{,-large} data/rc/read-large order/rc/{fence,many-reads}
 is_server || ethtool -S "$RDMASIM_NETDEV" | grep "${statistic_names[recut]}"

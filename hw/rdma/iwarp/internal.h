@@ -55,8 +55,8 @@ typedef struct IwarpSender {
 typedef struct IwarpReceiver {
     uint32_t expected;
     bool ack_due;
-    unsigned gap_acks; /* bare ones, owed for segments out of order */
-    unsigned repeats;  /* of the last ACK */
+    unsigned gap_acks;     /* bare ones, owed for segments out of order */
+    unsigned repeats_left; /* of the last ACK */
 } IwarpReceiver;
 
 typedef struct IwarpRequester {

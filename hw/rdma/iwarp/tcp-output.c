@@ -84,6 +84,19 @@ uint32_t iwarp_tcp_room(IwarpQp *iw)
     return room - room % MPA_ALIGNMENT;
 }
 
+/*
+ * What arrives is placed at once, so the window never closes. It grows with
+ * each repeat of an ACK, which a peer would otherwise take for a sign of loss.
+ */
+static uint16_t window(const IwarpQp *iw)
+{
+    const IwarpConnection *connection = &iw->connection;
+    uint32_t whole = MIN(
+        connection->receive_window >> connection->receive_scale, UINT16_MAX);
+
+    return whole - MIN(iw->receiver.repeats_left, whole);
+}
+
 static RdmaTcpSegment address(const IwarpQp *iw, uint32_t sequence,
                               unsigned flags)
 {
@@ -99,9 +112,7 @@ static RdmaTcpSegment address(const IwarpQp *iw, uint32_t sequence,
         .id = iw->transport->next_id++,
         .sequence = sequence,
         .acknowledged = iw->receiver.expected,
-        /* What arrives is placed at once, so the window never closes. */
-        .window = MIN(connection->receive_window >> connection->receive_scale,
-                      UINT16_MAX),
+        .window = window(iw),
         .flags = RDMA_TCP_ACK | flags,
     };
 }

@@ -80,7 +80,7 @@ static void time_out(RdmaTimer *timer)
  */
 void iwarp_tcp_repeat_ack(IwarpQp *iw)
 {
-    iw->receiver.repeats = 0;
+    iw->receiver.repeats_left = ACK_REPEATS;
     rdma_timer_start(&iw->repeat_timer, MIN_TIMEOUT);
 }
 
@@ -90,8 +90,9 @@ static void repeat_ack(RdmaTimer *timer)
 
     iw->receiver.ack_due = true;
     rdma_qp_wake(iw->qp);
-    if (++iw->receiver.repeats < ACK_REPEATS) {
-        rdma_timer_start(timer, MIN_TIMEOUT << iw->receiver.repeats);
+    if (--iw->receiver.repeats_left) {
+        rdma_timer_start(
+            timer, MIN_TIMEOUT << (ACK_REPEATS - iw->receiver.repeats_left));
     }
 }
 
