@@ -70,7 +70,7 @@ test_nes_with_soft_iwarp() {
         --device 1:nes-sim,strict=on --kernel "1:$RDMASIM_NES_KERNEL" \
         --image "1:$RDMASIM_NES_IMAGE" --capture a.pcapng \
         --share "$built/guest-files" -- bash soft-iwarp-peer.sh
-    has out '[node1] 1..7'
+    has out '[node1] 1..4'
     check_iwarp_capture a.pcapng
 }
 

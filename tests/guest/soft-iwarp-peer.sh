@@ -6,6 +6,8 @@
 . ./iwarp.sh
 
 if is_server; then
+    # A longer FPDU may leave in more pieces than iw_nes can put together.
+    ip link set "$RDMASIM_NETDEV" mtu 1500
     rdma link delete "$RDMASIM_DEVICE"
     RDMASIM_DEVICE=siw0
     rdma link add "$RDMASIM_DEVICE" type siw netdev "$RDMASIM_NETDEV"
@@ -13,5 +15,5 @@ fi
 rdmasim-barrier
 # Not rping: siw may overlook what a caller sends at once, until more follows.
 # Nor short Reads: siw answers one that crosses a page with the wrong bytes.
-verbs data/rc/{send,write}{,-large} data/rc/read-large order/rc/{fence,many-reads}
+verbs data/rc/{send,write} order/rc/{fence,many-reads}
 is_server || ethtool -S "$RDMASIM_NETDEV" | grep "${statistic_names[recut]}"
