@@ -82,7 +82,7 @@ static void test_bad_parameters(const void *model)
     REFUSED("type 2 cannot reach", CREATE_AH,
             { rcfw_create_ah.network, RCFW_ROCE_V2_IPV4 });
     REFUSED("tag_type is 0", ADD_GID, { rcfw_gid.tagged, true });
-    REFUSED("entries is 0", CREATE_CQ);
+    REFUSED("RCFW_INVALID_PARAMETER (0x105): entries is 0", CREATE_CQ);
     REFUSED("entries is 4294967295", CREATE_CQ,
             { rcfw_create_cq.entries, UINT32_MAX });
     REFUSED("levels is 3", CREATE_CQ, { rcfw_create_cq.entries, 4 },

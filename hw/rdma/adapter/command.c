@@ -63,6 +63,9 @@ void rdma_call_refuse(RdmaAdapter *adapter, RdmaCall *call, unsigned status,
     va_start(arguments, format);
     why = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    if (adapter->firmware->status_for) {
+        status = adapter->firmware->status_for(call, status);
+    }
     call->status = status;
     if (adapter->firmware->has_syndromes) {
         call->syndrome = derive_syndrome(call, why);
@@ -84,8 +87,10 @@ void rdma_call_refuse_misuse(RdmaAdapter *adapter, RdmaCall *call,
     reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     rdma_call_refuse(adapter, call, status, "%s", reason);
-    rdma_report_rule(&adapter->host, rule, RDMA_NO_QP, "%s: %s",
-                     rdma_call_name(call), reason);
+    if (!adapter->debug.asking) {
+        rdma_report_rule(&adapter->host, rule, RDMA_NO_QP, "%s: %s",
+                         rdma_call_name(call), reason);
+    }
 }
 
 bool rdma_call_check_range(RdmaAdapter *adapter, RdmaCall *call,

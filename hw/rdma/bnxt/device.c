@@ -141,6 +141,7 @@ static const RdmaFirmware firmware = {
     .bad_parameter_status = HWRM_INVALID_PARAMS,
     .internal_error_status = HWRM_INTERNAL_ERROR,
     .exhausted_status = HWRM_ALLOC_ERROR,
+    .status_for = bnxt_status_for,
     .qp_of = bnxt_qp_of,
     .load = bnxt_load,
     .finish = bnxt_finish,

@@ -227,6 +227,7 @@ void bnxt_list_objects(RdmaAdapter *adapter, json_t *rows);
 void bnxt_start_command(Bnxt *bnxt);
 void bnxt_load(RdmaAdapter *adapter, RdmaCall *call);
 void bnxt_finish(RdmaAdapter *adapter, RdmaCall *call);
+unsigned bnxt_status_for(const RdmaCall *call, unsigned status);
 uint32_t bnxt_qp_of(const RdmaCall *call);
 /* Reads a table that the request points to; false after refusing. */
 bool bnxt_fetch(Bnxt *bnxt, RdmaCall *call, RdmaField address, void *data,

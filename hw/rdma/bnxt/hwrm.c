@@ -5,6 +5,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/rdma/bnxt/function.h"
+#include "hw/rdma/bnxt/roce-commands.h"
 
 #define RCFW_OPCODES 0x100
 
@@ -97,6 +98,28 @@ void bnxt_finish(RdmaAdapter *adapter, RdmaCall *call)
         bnxt_roce_finish(adapter, call);
     } else {
         respond(bnxt_of(adapter), call);
+    }
+}
+
+/* The dispatcher knows only HWRM's statuses, and a fault may name any. */
+unsigned bnxt_status_for(const RdmaCall *call, unsigned status)
+{
+    bool of_rcfw = status >= RCFW_FAIL && status <= RCFW_INTERNAL_ERROR;
+
+    if (!status || is_rcfw(call->opcode) == of_rcfw) {
+        return status;
+    }
+    switch (status) {
+    case HWRM_NOT_SUPPORTED:
+        return RCFW_NOT_IMPLEMENTED;
+    case HWRM_INVALID_PARAMS:
+        return RCFW_INVALID_PARAMETER;
+    case HWRM_ALLOC_ERROR:
+        return RCFW_RESOURCES;
+    case HWRM_INTERNAL_ERROR:
+        return RCFW_INTERNAL_ERROR;
+    default:
+        return of_rcfw ? HWRM_FAIL : RCFW_FAIL;
     }
 }
 

@@ -196,23 +196,6 @@ void bnxt_roce_load(RdmaAdapter *adapter, RdmaCall *call)
     }
 }
 
-/* The dispatcher and the faults speak of HWRM's statuses. */
-static uint8_t status_for_driver(const RdmaFirmware *firmware, unsigned status)
-{
-    if (status == firmware->bad_opcode_status) {
-        status = RCFW_NOT_IMPLEMENTED;
-    } else if (status == firmware->bad_parameter_status) {
-        status = RCFW_INVALID_PARAMETER;
-    } else if (status == firmware->exhausted_status) {
-        status = RCFW_RESOURCES;
-    } else if (status == firmware->internal_error_status) {
-        status = RCFW_INTERNAL_ERROR;
-    } else if (status && (status < RCFW_FAIL || status > RCFW_INTERNAL_ERROR)) {
-        status = RCFW_FAIL;
-    }
-    return status;
-}
-
 /* An older driver asks for less of a reply than there is. */
 static void write_reply(Bnxt *bnxt, RdmaCall *call, uint8_t *response)
 {
@@ -245,8 +228,7 @@ void bnxt_roce_finish(RdmaAdapter *adapter, RdmaCall *call)
         write_reply(bnxt, call, response);
     }
     rdma_set(response, rcfw_response.type, RCFW_ENTRY_RESPONSE);
-    rdma_set(response, rcfw_response.status,
-             status_for_driver(adapter->firmware, call->status));
+    rdma_set(response, rcfw_response.status, call->status);
     rdma_set(response, rcfw_response.cookie,
              rdma_get(call->arguments, bnxt_call.sequence));
     rdma_set(response, rcfw_response.opcode, call->opcode);

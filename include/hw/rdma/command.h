@@ -80,6 +80,9 @@ typedef struct RdmaFirmware {
     unsigned internal_error_status;
     unsigned exhausted_status;
 
+    /* Optional: what @call makes of @status, where commands differ in that. */
+    unsigned (*status_for)(const RdmaCall *call, unsigned status);
+
     /* The QP that a call is about, or RDMA_NO_QP; for trace filters. */
     uint32_t (*qp_of)(const RdmaCall *call);
 
