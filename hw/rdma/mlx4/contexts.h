@@ -88,6 +88,9 @@ RDMA_LAYOUT(mlx4_srq_context, 0x40, MLX4_SRQ_CONTEXT_FIELDS);
     F(gid_index, RDMA_U8(0x29, 6, 0))                                          \
     F(static_rate, RDMA_U8(0x2a, 3, 0))                                        \
     F(hop_limit, RDMA_U8(0x2b, 7, 0))                                          \
+    /* mlx4_ib does not mask the flow label, and UCX sets all of its 32 bits.  \
+     */                                                                        \
+    F(ignored_flow_bits, RDMA_BE32(0x2c, 31, 28))                              \
     F(traffic_class, RDMA_BE32(0x2c, 27, 20))                                  \
     F(flow_label, RDMA_BE32(0x2c, 19, 0))                                      \
     F(dgid, RDMA_BYTES(0x30, 16))                                              \
