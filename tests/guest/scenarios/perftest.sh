@@ -10,6 +10,9 @@
 
 for program in ib_{send,write,read,atomic}_{bw,lat}; do
     [[ $program != ib_atomic_* ]] || pair_has atomics || continue
-    perftest "$program" 1 --iters=20
+    # Each side takes its peer's limit on reads, which may exceed its own.
+    limit=()
+    [[ $program != ib_@(read|atomic)_lat ]] || limit=(--outs=4)
+    perftest "$program" 1 --iters=20 "${limit[@]}"
 done
 perftest ib_write_bw 1 --iters=20 --qp=4 --bidirectional
