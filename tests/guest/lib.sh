@@ -9,7 +9,7 @@ trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 vendor_errors=()
 verbs_skips=()
 verbs_options=()
-lacks=() # of uc and atomics
+lacks=() # words for pair_has
 declare -A pci_ids=() roce_versions=()
 firmware_error_log=()
 command_hang_log=()

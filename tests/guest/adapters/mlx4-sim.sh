@@ -21,4 +21,4 @@ recovery_warnings=('mlx4_(core|en|ib)|<mlx4_ib>|infiniband mlx4_|\bib[0-9]+: ')
 
 # UCX takes a completion's SL for its kind of RoCE header, as only mlx5 has it.
 # So it misreads this card's IPv4 datagrams, and drops them as not its own.
-export UCX_UD_VERBS_ETH_DGID_CHECK=n
+[[ $RDMASIM_LINK == ib ]] || lacks+=(ucx-datagrams)

@@ -8,6 +8,8 @@
 . ./lib.sh
 . ./traffic.sh
 
+pair_has ucx-datagrams || exit 77
+
 # What each rank sends to the three others, at least.
 bytes=$((6 << 20))
 
@@ -17,7 +19,6 @@ launch() {
         --mca pml_ucx_tls any --mca pml_ucx_devices any \
         -x "UCX_TLS=$1,self" -x UCX_MODULES=ib,mlx5 \
         -x "UCX_NET_DEVICES=$RDMASIM_DEVICE:1" \
-        -x "UCX_UD_VERBS_ETH_DGID_CHECK=${UCX_UD_VERBS_ETH_DGID_CHECK-y}" \
         python3 "$PWD/all-to-all.py" "$samples"
     expect '^rank [0-3] of 4: every block is right$' 4
 }

@@ -12,7 +12,7 @@ for program in ib_{send,write,read,atomic}_{bw,lat}; do
     [[ $program != ib_atomic_* ]] || pair_has atomics || continue
     # Each side takes its peer's limit on reads, which may exceed its own.
     limit=()
-    [[ $program != ib_@(read|atomic)_lat ]] || limit=(--outs=4)
+    [[ $program != ib_@(read|atomic)_* ]] || limit=(--outs=4)
     perftest "$program" 1 --iters=20 "${limit[@]}"
 done
 perftest ib_write_bw 1 --iters=20 --qp=4 --bidirectional

@@ -11,7 +11,8 @@ rounds=20
 # Looking for GPUs takes long.
 export UCX_MODULES=ib,mlx5
 
-transports=(rc_verbs ud_verbs)
+transports=(rc_verbs)
+! pair_has ucx-datagrams || transports+=(ud_verbs)
 # These write their own WQEs and read their own CQEs.
 ! pair_has direct-ucx || transports+=(rc_mlx5 ud_mlx5)
 
