@@ -15,4 +15,8 @@ for program in ib_{send,write,read,atomic}_{bw,lat}; do
     [[ $program != ib_@(read|atomic)_* ]] || limit=(--outs=4)
     perftest "$program" 1 --iters=20 "${limit[@]}"
 done
-perftest ib_write_bw 1 --iters=20 --qp=4 --bidirectional
+
+# Soft-RoCE, while it is busy sending, may acknowledge nothing for seconds.
+patience=()
+[[ $RDMASIM_ADAPTERS != *rxe* ]] || patience=(--qp-timeout=19)
+perftest ib_write_bw 1 --iters=20 --qp=4 --bidirectional "${patience[@]}"
