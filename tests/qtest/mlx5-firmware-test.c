@@ -179,7 +179,7 @@ static void expect_slots(Driver *driver, Ring *eq, uint32_t slots)
 static void test_command_events(void)
 {
     g_autoptr(Driver) driver = mlx5_new(",fault=hang-command:NOP:nth=2");
-    Message nop = { MLX5_OP_NOP };
+    Message nop = { .opcode = MLX5_OP_NOP };
     Ring eq;
 
     mlx5_create_eq(driver, &eq, 1, EVENT(MELLANOX_EVENT_COMMAND));

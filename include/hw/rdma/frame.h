@@ -56,7 +56,7 @@ typedef struct RdmaFrame {
     bool ipv4;
     bool ipv6;
     bool fragment;
-    bool truncated; /* it can be steered, but has no checksums */
+    bool truncated;      /* it can be steered, but has no checksums */
     uint8_t ip_protocol; /* any, behind IPv6's extension headers */
     uint8_t traffic_class;
     uint8_t hop_limit;
