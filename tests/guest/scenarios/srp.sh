@@ -10,6 +10,8 @@
 
 # ib_srp says these on an adapter without fast registration.
 provoked_warnings+=('enabling unsafe global rkey' 'FR is not supported')
+# ib_srpt halves its send queue until it fits, and mlx5_ib logs each try.
+provoked_warnings+=('create_qp:.*Create QP type 2 failed')
 
 gid=$(<"$port_folder/gids/0")
 group=$configfs/target/srpt/0x${gid//:/}/tpgt_1
