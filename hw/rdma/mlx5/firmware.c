@@ -9,8 +9,10 @@
 /* The interface step: only the newer commands for shared queues exist. */
 #define ISSI 1
 
-static void close_parts(Mlx5 *mlx5)
+/* The state changes first, so that a port that closes raises no event. */
+static void close_parts(Mlx5 *mlx5, Mlx5FirmwareState state)
 {
+    mlx5->adapter.firmware_state = state;
     for (const Mlx5Part *const *part = mlx5_parts; *part; part++) {
         if ((*part)->close) {
             (*part)->close(mlx5);
@@ -24,11 +26,10 @@ static void close_parts(Mlx5 *mlx5)
 
 void mlx5_disable(Mlx5 *mlx5)
 {
-    close_parts(mlx5);
+    close_parts(mlx5, MLX5_DISABLED);
     g_hash_table_remove_all(mlx5->firmware->pages);
     mlx5->firmware->issi = 0;
     mlx5->current = mlx5->maximum;
-    mlx5->adapter.firmware_state = MLX5_DISABLED;
 }
 
 static bool check_function(RdmaAdapter *adapter, RdmaCall *call)
@@ -106,8 +107,7 @@ static void teardown_hca(RdmaAdapter *adapter, RdmaCall *call)
         mlx5_disable(mlx5);
     } else {
         mlx5_report_leaks(mlx5);
-        close_parts(mlx5);
-        adapter->firmware_state = MLX5_ENABLED;
+        close_parts(mlx5, MLX5_ENABLED);
     }
     rdma_adapter_set_port_open(adapter, MLX5_PORT, false);
 }
