@@ -5,8 +5,15 @@ project('rdmasim', 'c',
         version: '0.1.0',
         license: 'GPL-2.0-or-later',
         meson_version: '>=1.0',
-        default_options: ['c_std=gnu11', 'buildtype=debugoptimized',
-                          'warning_level=2', 'werror=true'])
+        default_options: ['buildtype=debugoptimized', 'warning_level=2',
+                          'werror=true',
+                          # C23, by the only name that Debian 12's Meson knows.
+                          'c_std=gnu2x'])
+
+compiler = meson.get_compiler('c')
+if compiler.get_id() == 'gcc' and compiler.version().version_compare('<16')
+  error('rdmasim needs GCC 16 or later, and this is', compiler.version())
+endif
 
 # The core layers are also compiled inside QEMU, so its rules apply here too.
 add_project_arguments(

@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +38,7 @@ enum {
 
 /* util.c */
 void free_pointer(void *pointer);
-_Noreturn void die(const char *format, ...) PRINTF_LIKE;
+[[noreturn]] void die(const char *format, ...) PRINTF_LIKE;
 char *text(const char *format, ...) PRINTF_LIKE;
 /* A small file's text without its last newline, or NULL. */
 char *read_text(const char *format, ...) PRINTF_LIKE;
@@ -54,12 +53,12 @@ bool write_all(int fd, const void *data, size_t length);
 void copy_tree(int from_fd, const char *from, const char *to);
 /* Sleeps briefly; false once @seconds have passed since *@start was zero. */
 bool keep_waiting(double *start, int seconds);
-_Noreturn void execute(char *const argv[]);
+[[noreturn]] void execute(char *const argv[]);
 /* Runs a command whose words hold no spaces, and dies if it fails. */
 void run_words(const char *format, ...) PRINTF_LIKE;
 
 /* boot.c */
-_Noreturn void init_main(void);
+[[noreturn]] void init_main(void);
 
 /* network.c */
 char *link_by_mac(const char *mac);
@@ -91,7 +90,7 @@ void *channel_receive(FrameHeader *header);
 int inject_main(int argc, char **argv);
 
 /* serve.c */
-_Noreturn void serve(int channel);
+[[noreturn]] void serve(int channel);
 
 /* job.c */
 typedef struct Job {

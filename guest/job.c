@@ -17,7 +17,7 @@ static char *next_string(char **cursor)
     return string;
 }
 
-static _Noreturn void become_command(const RunHeader *header, char *strings)
+[[noreturn]] static void become_command(const RunHeader *header, char *strings)
 {
     char **argv = calloc((size_t)header->arguments + 1, sizeof(*argv));
     const char *folder = next_string(&strings);

@@ -60,7 +60,7 @@ static pid_t running_pid(void)
                : 0;
 }
 
-static _Noreturn void become_opensm(const char *guid)
+[[noreturn]] static void become_opensm(const char *guid)
 {
     const char *partitions = GUEST_PARTITIONS;
     const char *argv[] = { "opensm",    "--guid",   guid,

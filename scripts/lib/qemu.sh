@@ -93,7 +93,7 @@ build_qemu() {
     [[ -d $qemu_build ]] || rm -f "$build"/stamps/qemu-configure
     step qemu-fetch "$qemu_suite $qemu_home" \
         "Fetching QEMU's source and firmware" fetch_qemu
-    step qemu-configure "$root ${qemu_options[*]}" \
+    step qemu-configure "$root $compiler ${qemu_options[*]}" \
         "Configuring QEMU, then compiling it (a few minutes, once)" \
         configure_qemu
     logged qemu ninja -C "$qemu_build" rdmasim

@@ -25,7 +25,7 @@ typedef struct Side {
     size_t payload;
     unsigned to_send;
     unsigned to_receive;
-    _Alignas(IB_MAX_MTU) uint8_t message[MESSAGE_PACKETS][IB_MAX_MTU];
+    alignas(IB_MAX_MTU) uint8_t message[MESSAGE_PACKETS][IB_MAX_MTU];
 } Side;
 
 static Side sides[2];

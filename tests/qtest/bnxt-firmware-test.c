@@ -7,10 +7,7 @@
 #include "bnxt-driver.h"
 #include "hw/pci/pci_regs.h"
 
-#define OWN                                                                    \
-    {                                                                          \
-        hwrm_function.fid, HWRM_NONE                                           \
-    }
+#define OWN { hwrm_function.fid, HWRM_NONE }
 
 static uint32_t read_register(Card *card, unsigned offset)
 {

@@ -104,10 +104,7 @@ uint32_t roce_create(Roce *roce, unsigned opcode, const Setting *settings);
                     ==, RCFW_##status)
 
 /* For a Setting, which takes only numbers. */
-#define GID_LAST_BYTE(field)                                                   \
-    {                                                                          \
-        "gid", RDMA_U8((field).offset + 15, 7, 0)                              \
-    }
+#define GID_LAST_BYTE(field) { "gid", RDMA_U8((field).offset + 15, 7, 0) }
 
 void roce_ring(Roce *roce, unsigned page, unsigned type, uint32_t xid,
                uint32_t index);
@@ -130,10 +127,7 @@ void roce_send(Roce *roce, Qp *qp, BnxtWqeType type, uint64_t address,
 /* Returns the buffer. The tag is the queue's index. */
 uint64_t roce_receive(Roce *roce, Queue *queue, uint32_t length);
 /* The first SGE's key, for @settings. */
-#define SGE_KEY                                                                \
-    {                                                                          \
-        "key", BNXT_U32(BNXT_WQE_HEADER_SIZE + 8)                              \
-    }
+#define SGE_KEY { "key", BNXT_U32(BNXT_WQE_HEADER_SIZE + 8) }
 
 bool roce_has_cqe(Roce *roce, const Queue *cq, uint8_t cqe[bnxt_cqe_size]);
 /* Waits for an entry, takes it into qp->cqe and tells the device so. */

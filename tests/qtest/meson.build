@@ -47,6 +47,7 @@ rdma_targets = [emulators['qemu-system-x86_64']]
 foreach name, extra_sources : rdma_qtests
   rdma_targets += executable(name, name + '.c', extra_sources,
                              c_args: ['-iquote', libqtest_dir],
+                             override_options: ['c_std=gnu23'],
                              dependencies: [qemuutil, qos])
 endforeach
 alias_target('rdmasim', rdma_targets)

@@ -40,7 +40,7 @@ typedef enum DriverTable {
 } DriverTable;
 
 #define DRIVER_TABLE_SIZE 0x20000
-#define DRIVER_ICM(table) ((uint64_t)(table)*DRIVER_TABLE_SIZE)
+#define DRIVER_ICM(table) ((uint64_t)(table) * DRIVER_TABLE_SIZE)
 
 /* A CQ or an EQ. */
 typedef struct Ring {

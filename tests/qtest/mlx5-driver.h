@@ -14,8 +14,8 @@
 #define DRIVER_MAX_MESSAGE 0x2000
 /* A block of a chain and its link, at a distance that keeps both aligned. */
 #define DRIVER_BLOCK_STRIDE (2 * MLX5_BLOCK_DATA)
-#define DRIVER_EVENT        0x3e /* a type that the device never raises itself */
-#define DRIVER_TOKEN        0x5a
+#define DRIVER_EVENT 0x3e /* a type that the device never raises itself */
+#define DRIVER_TOKEN 0x5a
 
 /* A CQ or an EQ. */
 typedef struct Ring {

@@ -60,7 +60,7 @@ static Qp describe_queue(Nic *nic, const Ring *cq, unsigned stride)
     Driver *driver = nic->driver;
     Qp queue = { .record = machine_alloc(&driver->machine, MACHINE_PAGE) };
 
-    G_STATIC_ASSERT(sizeof(queue.message) >= mlx5_sq_size + sizeof(uint64_t));
+    static_assert(sizeof(queue.message) >= mlx5_sq_size + sizeof(uint64_t));
     queue.address =
         mlx5_list_pages(driver, queue.message + mlx5_sq_size, MACHINE_PAGE);
     rdma_set(queue.message, mlx5_sq.cqn, cq->number);

@@ -7,7 +7,6 @@
 #define RDMASIM_ACCELERATOR_H
 
 #include <glib.h>
-#include <stdbool.h>
 
 bool accelerator_is_kvm(void);
 

@@ -7,7 +7,6 @@
 #define RDMASIM_ADAPTERS_H
 
 #include <glib.h>
-#include <stdbool.h>
 
 enum {
     ADAPTER_LIST_MAX = 12,

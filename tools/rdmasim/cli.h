@@ -7,7 +7,6 @@
 #define RDMASIM_CLI_H
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 enum {

@@ -7,7 +7,6 @@
 #define RDMASIM_CPIO_H
 
 #include <glib.h>
-#include <stdbool.h>
 
 typedef struct Cpio Cpio;
 

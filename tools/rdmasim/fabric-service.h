@@ -6,8 +6,6 @@
 #ifndef RDMASIM_FABRIC_SERVICE_H
 #define RDMASIM_FABRIC_SERVICE_H
 
-#include <stdbool.h>
-
 /* Runs the switch at @path with a subnet manager; returns the exit status. */
 int fabric_run_managed(const char *path);
 

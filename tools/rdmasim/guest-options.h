@@ -7,7 +7,6 @@
 #define RDMASIM_GUEST_OPTIONS_H
 
 #include <glib.h>
-#include <stdbool.h>
 
 enum {
     MAX_NODES = 128,

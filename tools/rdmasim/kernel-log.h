@@ -7,7 +7,6 @@
 #define RDMASIM_KERNEL_LOG_H
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 typedef struct KernelLog {

@@ -7,7 +7,6 @@
 #define RDMASIM_PATHS_H
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* The running executable. */
 const char *path_of_self(void);

@@ -8,7 +8,6 @@
 
 #include <gio/gio.h>
 #include <signal.h>
-#include <stdbool.h>
 
 /* Its children die with the tool, and do not get the terminal's signals. */
 GSubprocessLauncher *process_launcher(GSubprocessFlags flags);

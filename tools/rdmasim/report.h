@@ -7,7 +7,6 @@
 #define RDMASIM_REPORT_H
 
 #include <glib.h>
-#include <stdbool.h>
 
 typedef enum Verdict {
     VERDICT_PASSED,

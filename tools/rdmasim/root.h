@@ -7,7 +7,6 @@
 #define RDMASIM_ROOT_H
 
 #include <glib.h>
-#include <stdbool.h>
 
 typedef struct Root {
     char *source;

@@ -7,7 +7,6 @@
 #define RDMASIM_SEGMENT_H
 
 #include <gio/gio.h>
-#include <stdbool.h>
 
 typedef struct Segment {
     char *path; /* of the switch's socket; NULL for a cable */

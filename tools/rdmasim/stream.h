@@ -7,7 +7,6 @@
 #define RDMASIM_STREAM_H
 
 #include <gio/gio.h>
-#include <stdbool.h>
 
 typedef struct Stream Stream;
 

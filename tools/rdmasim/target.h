@@ -7,7 +7,6 @@
 #define RDMASIM_TARGET_H
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* In an instance's folder, by node and by adapter within the node */
 #define CONTROL_SOCKET "node%d.%d.ctl"

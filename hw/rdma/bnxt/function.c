@@ -19,10 +19,8 @@ typedef struct Resource {
 } Resource;
 
 #define RESOURCE(kind, name)                                                   \
-    {                                                                          \
-        kind, &hwrm_configure.set_##name, &hwrm_configure.name,                \
-            &hwrm_configuration.name, &hwrm_resources.name                     \
-    }
+    { kind, &hwrm_configure.set_##name, &hwrm_configure.name,                  \
+      &hwrm_configuration.name, &hwrm_resources.name }
 
 static const Resource resources[] = {
     RESOURCE(BNXT_NQ, vectors),        RESOURCE(BNXT_CQ, completion_rings),

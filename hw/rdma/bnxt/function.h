@@ -12,9 +12,9 @@
 #include "hw/rdma/bnxt/hwrm-rings.h"
 #include "hw/rdma/tunnel.h"
 
-#define BNXT_VECTORS       64
-#define BNXT_MAX_MTU       9500
-#define BNXT_MAX_FRAME     (BNXT_MAX_MTU + rdma_ethernet_size + 2 * RDMA_TAG_SIZE)
+#define BNXT_VECTORS   64
+#define BNXT_MAX_MTU   9500
+#define BNXT_MAX_FRAME (BNXT_MAX_MTU + rdma_ethernet_size + 2 * RDMA_TAG_SIZE)
 #define BNXT_MAX_MULTICAST 128
 /* Objects of all kinds share these. RoCE's commands have 12 bits for one. */
 #define BNXT_IDS 4096

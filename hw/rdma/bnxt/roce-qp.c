@@ -27,9 +27,7 @@ typedef struct Attribute {
 } Attribute;
 
 #define ATTRIBUTE(change, field)                                               \
-    {                                                                          \
-        RCFW_CHANGE_##change, &rcfw_modify_qp.field, &rcfw_qp_state.field      \
-    }
+    { RCFW_CHANGE_##change, &rcfw_modify_qp.field, &rcfw_qp_state.field }
 
 static const Attribute attributes[] = {
     ATTRIBUTE(NOTIFY, notify_drained),

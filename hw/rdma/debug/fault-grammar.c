@@ -51,7 +51,7 @@ static const char *const option_names[OPTION_COUNT] = {
 #define SCHEDULES   (HAS(NTH) | HAS(EVERY) | HAS(RATE))
 #define TRIGGERS    (SCHEDULES | HAS(SEED) | HAS(AFTER) | HAS(TIMES))
 #define ON_COMMAND  (TRIGGERS | HAS(IF))
-#define ON_PACKET   (TRIGGERS | HAS(PORT) | HAS(QP) | HAS(SERVICE) | HAS(OPCODE))
+#define ON_PACKET (TRIGGERS | HAS(PORT) | HAS(QP) | HAS(SERVICE) | HAS(OPCODE))
 
 typedef enum Subject {
     NO_SUBJECT,
@@ -70,13 +70,9 @@ typedef struct Syntax {
 } Syntax;
 
 #define COMMAND_ROW(name, allowed, required)                                   \
-    {                                                                          \
-        name, COMMAND, RDMA_SITE_COMMAND, ON_COMMAND | (allowed), required     \
-    }
+    { name, COMMAND, RDMA_SITE_COMMAND, ON_COMMAND | (allowed), required }
 #define PACKET_ROW(name, required)                                             \
-    {                                                                          \
-        name, NO_SUBJECT, RDMA_SITE_PACKET, ON_PACKET | (required), required   \
-    }
+    { name, NO_SUBJECT, RDMA_SITE_PACKET, ON_PACKET | (required), required }
 
 static const Syntax actions[] = {
     [RDMA_FAIL_COMMAND] = COMMAND_ROW("fail-command", HAS(STATUS), 0),

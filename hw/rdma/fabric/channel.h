@@ -19,10 +19,10 @@
 
 /* Indices count bytes and never wrap. */
 typedef struct RdmaRingControl {
-    _Alignas(2 * RDMA_CACHE_LINE) _Atomic uint64_t produced;
+    alignas(2 * RDMA_CACHE_LINE) _Atomic uint64_t produced;
     _Atomic uint32_t receiver_asleep;
     _Atomic uint32_t runs; /* of packets; a hint for the receiver's pacer */
-    _Alignas(2 * RDMA_CACHE_LINE) _Atomic uint64_t consumed;
+    alignas(2 * RDMA_CACHE_LINE) _Atomic uint64_t consumed;
     _Atomic uint32_t sender_waiting;
     _Atomic uint64_t lost; /* records, for a sender that never waits */
 } RdmaRingControl;

@@ -33,9 +33,7 @@ static const Transition transitions[] = {
 };
 
 #define COMMON(parameter, name)                                                \
-    {                                                                          \
-        MELLANOX_SET_##parameter, &mellanox_qp_context.name                    \
-    }
+    { MELLANOX_SET_##parameter, &mellanox_qp_context.name }
 
 static const MellanoxQpField common_fields[] = {
     COMMON(RESPONDER, remote_qpn),

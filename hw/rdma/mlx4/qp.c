@@ -6,11 +6,8 @@
 #include "qemu/osdep.h"
 #include "hw/rdma/mlx4/mlx4.h"
 
-#define QPC(name) mlx4_qp_context.name
-#define PARAMETER(parameter, name)                                             \
-    {                                                                          \
-        MELLANOX_SET_##parameter, &QPC(name)                                   \
-    }
+#define QPC(name)                  mlx4_qp_context.name
+#define PARAMETER(parameter, name) { MELLANOX_SET_##parameter, &QPC(name) }
 
 /* What a transition can change, besides the fields of mellanox_qp_context. */
 static const MellanoxQpField parameters[] = {

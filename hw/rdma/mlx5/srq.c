@@ -24,8 +24,11 @@ typedef struct Format {
     {                                                                          \
         .kind = (object),                                                      \
         .buffer = { &name.log_page_size, &name.page_offset, name##_size },     \
-        .log_size = &name.log_size, .log_stride = &name.log_stride,            \
-        .log_stride_unit = (unit), .pd = &name.pd, .limit = &name.limit,       \
+        .log_size = &name.log_size,                                            \
+        .log_stride = &name.log_stride,                                        \
+        .log_stride_unit = (unit),                                             \
+        .pd = &name.pd,                                                        \
+        .limit = &name.limit,                                                  \
         .record_address = &name.record_address,                                \
     }
 

@@ -7,12 +7,9 @@
 #include "hw/rdma/mlx5/rdma.h"
 #include "hw/rdma/transport.h"
 
-#define QPC(name) mlx5_qp.name
-#define SET(name) BIT_ULL(MELLANOX_SET_##name)
-#define PARAMETER(parameter, name)                                             \
-    {                                                                          \
-        MELLANOX_SET_##parameter, &QPC(name)                                   \
-    }
+#define QPC(name)                  mlx5_qp.name
+#define SET(name)                  BIT_ULL(MELLANOX_SET_##name)
+#define PARAMETER(parameter, name) { MELLANOX_SET_##parameter, &QPC(name) }
 
 /* What RST2INIT_QP takes. */
 #define INITIAL                                                                \

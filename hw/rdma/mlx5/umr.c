@@ -10,9 +10,7 @@
 
 #define KEY(name) mlx5_key_context.name
 #define PARAMETER(parameter, name)                                             \
-    {                                                                          \
-        (MellanoxParameter) MLX5_UMR_##parameter, &KEY(name)                   \
-    }
+    { (MellanoxParameter)MLX5_UMR_##parameter, &KEY(name) }
 
 #define HEAD_SIZE (mlx5_umr_size + mlx5_key_context_size)
 

@@ -22,7 +22,7 @@
 #define LOG_MIN_MCG_ENTRY 6
 #define LOG_MAX_MCG_ENTRY 10
 #define LOG_MAX_UAR_PAGES 4
-#define MAX_SGES          ((MTHCA_MAX_WQE - mthca_control_size) / mellanox_data_size)
+#define MAX_SGES ((MTHCA_MAX_WQE - mthca_control_size) / mellanox_data_size)
 
 /* At the top of Tavor's DDR. */
 #define FIRMWARE_SIZE (MELLANOX_FIRMWARE_PAGES * MELLANOX_PAGE_SIZE)

@@ -8,9 +8,7 @@
 
 #define QPC(name) mthca_qp_context.name
 #define PARAMETER(parameter, name)                                             \
-    {                                                                          \
-        (MellanoxParameter) MELLANOX_SET_##parameter, &QPC(name)               \
-    }
+    { (MellanoxParameter)MELLANOX_SET_##parameter, &QPC(name) }
 
 /* What a transition can change, besides the fields of mellanox_qp_context. */
 static const MellanoxQpField parameters[] = {

@@ -137,12 +137,12 @@ static void hw2sw_srq(RdmaAdapter *adapter, RdmaCall *call)
     {                                                                          \
         { MELLANOX_COMMAND(SW2HW_SRQ, create, MELLANOX_IF_OPEN),               \
           .creates = RDMA_RESOURCE_SRQ, .input = &(layout) },                  \
-            { MELLANOX_COMMAND(ARM_SRQ, arm_srq, MELLANOX_IF_OPEN) },          \
-            { MELLANOX_COMMAND(QUERY_SRQ, query_srq, MELLANOX_IF_OPEN),        \
-              .output = &(layout) },                                           \
-            { MELLANOX_COMMAND(HW2SW_SRQ, hw2sw_srq, MELLANOX_IF_OPEN),        \
-              .output = &(layout) },                                           \
-            {},                                                                \
+        { MELLANOX_COMMAND(ARM_SRQ, arm_srq, MELLANOX_IF_OPEN) },              \
+        { MELLANOX_COMMAND(QUERY_SRQ, query_srq, MELLANOX_IF_OPEN),            \
+          .output = &(layout) },                                               \
+        { MELLANOX_COMMAND(HW2SW_SRQ, hw2sw_srq, MELLANOX_IF_OPEN),            \
+          .output = &(layout) },                                               \
+        {},                                                                    \
     }
 
 const RdmaCommand mthca_tavor_srq_commands[] =

@@ -23,7 +23,7 @@
     F(checksum, RDMA_BE16(16, 15, 0))
 RDMA_LAYOUT(tcp, 20, TCP_FIELDS);
 
-G_STATIC_ASSERT(RDMA_TCP_HEADERS == rdma_ethernet_size + ipv4_size + tcp_size);
+static_assert(RDMA_TCP_HEADERS == rdma_ethernet_size + ipv4_size + tcp_size);
 
 size_t rdma_tcp_frame_size(const RdmaTcpSegment *segment)
 {

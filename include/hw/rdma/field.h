@@ -17,7 +17,6 @@
 #define HW_RDMA_FIELD_H
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -55,7 +54,7 @@ typedef struct RdmaLayout {
 #define RDMA_FIELD_MEMBER(name, ...)                  RdmaField name;
 #define RDMA_FIELD_VALUE(name, ...)                   { #name, __VA_ARGS__ },
 #define RDMA_FIELD_END(kind, offset, size, high, low) ((offset) + (size))
-#define RDMA_FIELD_FITS(name, ...)                    char name[RDMA_FIELD_END(__VA_ARGS__)];
+#define RDMA_FIELD_FITS(name, ...) char name[RDMA_FIELD_END(__VA_ARGS__)];
 
 #define RDMA_LAYOUT(name, bytes, FIELDS)                                       \
     enum {                                                                     \
@@ -68,8 +67,8 @@ typedef struct RdmaLayout {
         #name, (bytes), (const RdmaField *)&name,                              \
         sizeof(name) / sizeof(RdmaField)                                       \
     };                                                                         \
-    _Static_assert(sizeof(union { FIELDS(RDMA_FIELD_FITS) }) <= (bytes),       \
-                   "a field lies outside " #name)
+    static_assert(sizeof(union { FIELDS(RDMA_FIELD_FITS) }) <= (bytes),        \
+                  "a field lies outside " #name)
 
 #define RDMA_INLINE static inline __attribute__((always_inline))
 

@@ -9,13 +9,12 @@
 #define HW_RDMA_HOST_H
 
 #include <glib.h>
-#include <stdbool.h>
 #include <inttypes.h>
 #include <stddef.h>
 #include <sys/epoll.h>
 
 #define RDMA_CONTAINER(pointer, type, member)                                  \
-    ((type *)((char *)(pointer)-offsetof(type, member)))
+    ((type *)((char *)(pointer) - offsetof(type, member)))
 
 #define RDMA_US     INT64_C(1000)
 #define RDMA_MS     (1000 * RDMA_US)

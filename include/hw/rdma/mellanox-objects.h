@@ -136,10 +136,8 @@ extern const RdmaCommand mellanox_qp_commands[];
 
 /* The rows of the commands that carry a context. */
 #define MELLANOX_TRANSITION(command, function, layout)                         \
-    {                                                                          \
-        MELLANOX_COMMAND(command, function, MELLANOX_IF_OPEN),                 \
-            .input = &(layout)                                                 \
-    }
+    { MELLANOX_COMMAND(command, function, MELLANOX_IF_OPEN),                   \
+      .input = &(layout) }
 #define MELLANOX_MODIFY_COMMANDS(function, layout)                             \
     MELLANOX_TRANSITION(INIT2INIT_QP, function, layout),                       \
         MELLANOX_TRANSITION(INIT2RTR_QP, function, layout),                    \

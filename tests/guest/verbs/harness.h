@@ -8,7 +8,6 @@
 #define VERBS_HARNESS_H
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -84,7 +83,7 @@ extern const Test migration_tests[];
 extern const Test ipoib_tests[];
 extern const Test iwarp_tests[];
 
-_Noreturn void fail_at(const char *file, int line, const char *format, ...)
+[[noreturn]] void fail_at(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void check_equal_at(const char *file, int line, const char *what,
                     uint64_t actual, uint64_t expected);

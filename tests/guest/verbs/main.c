@@ -52,7 +52,7 @@ static const char *const quirk_names[QUIRK_COUNT] = {
 
 static bool list_only;
 
-static _Noreturn void refuse(const char *problem, const char *text)
+[[noreturn]] static void refuse(const char *problem, const char *text)
 {
     fprintf(stderr, "rdmasim-verbs: %s%s; see --help\n", problem, text);
     exit(EXIT_FAILURE);
