@@ -50,5 +50,6 @@ guest_files = 'guest-files'
 subdir('guest')
 subdir('tools/rdmasim')
 subdir('tests/unit')
+subdir('tests/fuzz')
 subdir('tests/guest')
 subdir('tests/bench')

@@ -54,7 +54,7 @@ static unsigned open_descriptors(void)
     return count;
 }
 
-static void run_test(const void *test)
+void rig_play(void (*play)(Rig *rig, void *opaque), void *opaque)
 {
     static const RdmaHostOps ops = { .now = now, .report = report };
     unsigned descriptors = open_descriptors();
@@ -67,12 +67,12 @@ static void run_test(const void *test)
         .folder = g_dir_make_tmp("rdmasim-XXXXXX", NULL),
     };
 
+    g_mutex_init(&rig.reports_lock);
     rig.path = g_build_filename(rig.folder, "a, b", NULL);
     g_assert_true(rdma_host_init(&rig.switch_side.host, &ops, NULL));
     g_assert_true(rdma_host_init(&rig.port_side.host, &ops, NULL));
     g_assert_true(rdma_host_init(&rig.recorder_side.host, &ops, NULL));
-    rig_start_switch(&rig);
-    ((void (*)(Rig *))test)(&rig);
+    play(&rig, opaque);
     for (unsigned i = 0; i < RIG_MAX_ENDS; i++) {
         if (rig.ends[i]) {
             rig_remove_end(&rig, i);
@@ -87,8 +87,20 @@ static void run_test(const void *test)
     g_assert_cmpint(g_rmdir(rig.folder), ==, 0);
     g_assert_cmpuint(open_descriptors(), ==, descriptors);
     g_string_free(rig.reports, true);
+    g_mutex_clear(&rig.reports_lock);
     g_free(rig.folder);
     g_free(rig.path);
+}
+
+static void play_test(Rig *rig, void *test)
+{
+    rig_start_switch(rig);
+    ((void (*)(Rig *))test)(rig);
+}
+
+static void run_test(const void *test)
+{
+    rig_play(play_test, (void *)test);
 }
 
 void rig_add_test(const char *name, void (*test)(Rig *rig))

@@ -50,6 +50,8 @@ struct Rig {
     int stop_server;
 };
 
+/* On a rig without a switch. It must leave no descriptor or file behind. */
+void rig_play(void (*play)(Rig *rig, void *opaque), void *opaque);
 void rig_add_test(const char *name, void (*test)(Rig *rig));
 void rig_start_switch(Rig *rig);
 void rig_stop_switch(Rig *rig);

@@ -11,7 +11,9 @@
 #include "hw/rdma/iwarp.h"
 #include "hw/rdma/tcp.h"
 
-#define RIG_MEMORY     (16 << 20)
+#ifndef RIG_MEMORY
+#define RIG_MEMORY (16 << 20)
+#endif
 #define RIG_PAGE_SHIFT 12
 /* Each node's memory is one region, whose pages are out of order. */
 #define RIG_START      UINT64_C(0x7f0000000000)
