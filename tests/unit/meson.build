@@ -17,6 +17,7 @@ unit_tests = {
   'engine-property-test': rig,
   'engine-transport-test': rig,
   'engine-verbs-test': rig,
+  'ib-hostile-test': rig,
   'iwarp-test': rig,
   'iwarp-hostile-test': rig,
   'pacer-test': [],

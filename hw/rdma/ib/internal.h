@@ -17,6 +17,12 @@
 #define IB_PSN_HALF  (1 << 23)
 #define IB_MAX_READS 256
 
+/* While all QPs together owe this many responses, each owes one at a time. */
+#define IB_MAX_RESPONSES_IN_ALL (1 << 18)
+/* So many QPs remember IB_MAX_READS atomic results, and the rest only a few. */
+#define IB_MAX_LONG_HISTORIES (1 << 14)
+#define IB_SHORT_HISTORY      16
+
 #define IB_SPECIAL_TYPES (RDMA_QP_RAW_ETHERTYPE - RDMA_QP_SMI + 1)
 
 typedef struct IbEndport {
@@ -48,6 +54,8 @@ typedef struct IbEndport {
 struct IbTransport {
     RdmaTransport base;
     RdmaEngine *engine;
+    unsigned responses; /* that all QPs owe */
+    unsigned long_histories;
     unsigned port_count;
     IbEndport ports[IB_MAX_ADAPTER_PORTS];
 };
@@ -90,7 +98,8 @@ typedef struct IbResponder {
     bool failing; /* fails once its NAK has left */
     RdmaStatus receive_status;
     unsigned fresh_responses; /* those that are no replay */
-    IbAtomicResult *atomics;  /* the last IB_MAX_READS, for duplicates */
+    IbAtomicResult *atomics;  /* the last @history, for duplicates */
+    unsigned history;
     unsigned atomic_count;
 } IbResponder;
 
@@ -106,6 +115,11 @@ typedef struct IbQp {
 static inline IbQp *ib_qp(const RdmaQp *qp)
 {
     return qp->transport;
+}
+
+static inline IbTransport *ib_transport_of(const RdmaQp *qp)
+{
+    return RDMA_CONTAINER(qp->engine->transport, IbTransport, base);
 }
 
 static inline RdmaLink *ib_wire(const IbEndport *endport)
@@ -248,6 +262,9 @@ typedef struct IbResponse {
     RdmaSge source; /* what is left of a read */
 } IbResponse;
 
+/* Whether the adapter has room for another of this QP's responses. */
+bool ib_may_respond(const IbQp *ib);
+void ib_remember_atomic(IbQp *ib, IbAtomicResult result);
 void ib_queue_response(IbQp *ib, const IbResponse *response);
 void ib_queue_acknowledge(IbQp *ib, uint8_t syndrome);
 /* A NAK that ends the connection; @status is for a receive that is held. */

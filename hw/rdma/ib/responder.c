@@ -69,20 +69,15 @@ static bool receive_failed(const Request *request, RdmaStatus status)
                   status);
 }
 
-static bool hold_receive(const Request *request)
+/* The requester is to try again later. */
+static bool not_ready(const Request *request, const char *why)
 {
     IbQp *ib = request->ib;
     RdmaQp *qp = ib->qp;
 
-    if (rdma_receive_hold(qp, request->srq)) {
-        return true;
-    }
-    if (!rdma_qp_can_receive(qp)) {
-        return false;
-    }
-    ib_drop(qp, "%s with PSN 0x%x was dropped: no receive is posted",
+    ib_drop(qp, "%s with PSN 0x%x was dropped: %s",
             ib_operation_name(request->headers->operation),
-            request->headers->psn);
+            request->headers->psn, why);
     if (rdma_qp_is_reliable(qp)) {
         qp->engine->counters.rnr_naks_sent++;
         ib_queue_acknowledge(
@@ -91,6 +86,15 @@ static bool hold_receive(const Request *request)
         ib->responder.kind = 0;
     }
     return false;
+}
+
+static bool hold_receive(const Request *request)
+{
+    RdmaQp *qp = request->ib->qp;
+
+    return rdma_receive_hold(qp, request->srq) ||
+           (rdma_qp_can_receive(qp) &&
+            not_ready(request, "no receive is posted"));
 }
 
 static void complete_receive(const Request *request)
@@ -230,9 +234,12 @@ static bool has_response_room(const Request *request)
 {
     unsigned limit = MAX(request->ib->qp->attributes.max_reads_in, 1);
 
-    return request->ib->responder.fresh_responses < limit ||
-           invalid(request, "the QP takes only %u reads and atomics at once",
-                   limit);
+    if (request->ib->responder.fresh_responses >= limit) {
+        return invalid(request,
+                       "the QP takes only %u reads and atomics at once", limit);
+    }
+    return ib_may_respond(request->ib) ||
+           not_ready(request, "the adapter owes too many responses");
 }
 
 static bool execute_read(const Request *request)
@@ -251,7 +258,6 @@ static bool execute_read(const Request *request)
 static bool execute_atomic(const Request *request)
 {
     const IbHeaders *headers = request->headers;
-    IbResponder *responder = &request->ib->responder;
     bool adds = headers->operation == IB_FETCH_ADD ||
                 headers->operation == IB_MASKED_FETCH_ADD;
     RdmaOpcode opcode = adds ? RDMA_OP_FETCH_ADD : RDMA_OP_COMPARE_SWAP;
@@ -276,11 +282,7 @@ static bool execute_atomic(const Request *request)
     if (!rdma_span_atomic(&span, opcode, &operands, &original)) {
         return denied(request);
     }
-    if (!responder->atomics) {
-        responder->atomics = g_new0(IbAtomicResult, IB_MAX_READS);
-    }
-    responder->atomics[responder->atomic_count++ % IB_MAX_READS] =
-        (IbAtomicResult){ request->psn, original };
+    ib_remember_atomic(request->ib, (IbAtomicResult){ request->psn, original });
     queue_atomic(request, original);
     return true;
 }
@@ -400,7 +402,7 @@ static void receive_duplicate(Request *request)
             queue_read(request);
         }
     } else if (traits & IB_IS_ATOMIC) {
-        for (unsigned i = 0; responder->atomics && i < IB_MAX_READS; i++) {
+        for (unsigned i = 0; i < responder->history; i++) {
             if (responder->atomics[i].psn == request->psn) {
                 queue_atomic(request, responder->atomics[i].original);
             }

@@ -9,10 +9,43 @@
 /* Replays come on top of the fresh responses that the QP's limit allows. */
 #define MAX_RESPONSES (2 * IB_MAX_READS)
 
-static void remove_response(IbResponder *responder, GList *link)
+bool ib_may_respond(const IbQp *ib)
 {
+    return !ib->responder.responses.length ||
+           ib_transport_of(ib->qp)->responses < IB_MAX_RESPONSES_IN_ALL;
+}
+
+void ib_remember_atomic(IbQp *ib, IbAtomicResult result)
+{
+    IbTransport *transport = ib_transport_of(ib->qp);
+    IbResponder *responder = &ib->responder;
+
+    if (!responder->atomics) {
+        bool is_long = transport->long_histories < IB_MAX_LONG_HISTORIES;
+
+        transport->long_histories += is_long;
+        responder->history = is_long ? IB_MAX_READS : IB_SHORT_HISTORY;
+        responder->atomics = g_new0(IbAtomicResult, responder->history);
+    }
+    responder->atomics[responder->atomic_count++ % responder->history] = result;
+}
+
+static void forget_atomics(IbQp *ib)
+{
+    IbResponder *responder = &ib->responder;
+
+    ib_transport_of(ib->qp)->long_histories -=
+        responder->history == IB_MAX_READS;
+    responder->history = 0;
+    g_clear_pointer(&responder->atomics, g_free);
+}
+
+static void remove_response(IbQp *ib, GList *link)
+{
+    IbResponder *responder = &ib->responder;
     IbResponse *response = link->data;
 
+    ib_transport_of(ib->qp)->responses--;
     responder->fresh_responses -= !response->replay;
     g_free(response);
     g_queue_delete_link(&responder->responses, link);
@@ -23,7 +56,8 @@ void ib_queue_response(IbQp *ib, const IbResponse *response)
     IbResponder *responder = &ib->responder;
     GList *earlier = responder->responses.tail;
 
-    if (response->replay && responder->responses.length >= MAX_RESPONSES) {
+    if (response->replay &&
+        (responder->responses.length >= MAX_RESPONSES || !ib_may_respond(ib))) {
         return;
     }
     /* A replay goes in PSN order, and takes the place of what it repeats. */
@@ -36,11 +70,12 @@ void ib_queue_response(IbQp *ib, const IbResponse *response)
             if (queued->psn <= response->psn) {
                 return;
             }
-            remove_response(responder, link);
+            remove_response(ib, link);
         }
     }
     g_queue_insert_after(&responder->responses, earlier,
                          g_memdup2(response, sizeof(*response)));
+    ib_transport_of(ib->qp)->responses++;
     responder->fresh_responses += !response->replay;
     rdma_qp_wake(ib->qp);
 }
@@ -62,10 +97,10 @@ void ib_queue_failure(IbQp *ib, uint8_t syndrome, RdmaStatus status)
     ib_queue_acknowledge(ib, syndrome);
 }
 
-static void discard_responses(IbResponder *responder)
+static void discard_responses(IbQp *ib)
 {
-    while (responder->responses.head) {
-        remove_response(responder, responder->responses.head);
+    while (ib->responder.responses.head) {
+        remove_response(ib, ib->responder.responses.head);
     }
 }
 
@@ -106,11 +141,11 @@ static void abandon_response(IbQp *ib, const IbResponse *response)
     /* The requester may have finished it, and freed the memory in good faith.
      */
     if (response->replay) {
-        remove_response(responder, responder->responses.head);
+        remove_response(ib, responder->responses.head);
         return;
     }
     responder->expected = response->psn;
-    discard_responses(responder);
+    discard_responses(ib);
     ib_queue_failure(ib, IB_NAK_ACCESS, RDMA_SUCCESS);
 }
 
@@ -142,7 +177,7 @@ static bool send_response(IbQp *ib, IbHeaders *headers, int *budget)
     response->source.address += size;
     response->source.length -= size;
     if (++response->psn == response->end) {
-        remove_response(responder, responder->responses.head);
+        remove_response(ib, responder->responses.head);
     }
     return true;
 }
@@ -223,6 +258,6 @@ void ib_responder_stop(IbQp *ib)
     }
     responder->ack_due = false;
     responder->failing = false;
-    discard_responses(responder);
-    g_clear_pointer(&responder->atomics, g_free);
+    discard_responses(ib);
+    forget_atomics(ib);
 }

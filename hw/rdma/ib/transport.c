@@ -10,8 +10,7 @@
 
 IbEndport *ib_find_endport(const RdmaQp *qp, unsigned number)
 {
-    IbTransport *transport =
-        RDMA_CONTAINER(qp->engine->transport, IbTransport, base);
+    IbTransport *transport = ib_transport_of(qp);
 
     return number >= 1 && number <= transport->port_count
                ? &transport->ports[number - 1]
