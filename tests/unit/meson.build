@@ -20,6 +20,7 @@ unit_tests = {
   'ib-hostile-test': rig,
   'iwarp-test': rig,
   'iwarp-hostile-test': rig,
+  'loop-test': [],
   'pacer-test': [],
   'roce-test': rig,
 }

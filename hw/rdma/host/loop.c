@@ -6,6 +6,7 @@
 #include "hw/rdma/host.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -13,6 +14,12 @@
 /* Input is drained before timers fire, but a flood cannot starve them. */
 #define MAX_ROUNDS_WITHOUT_TIMERS 64
 #define MAX_TIMERS_PER_ROUND      256
+
+/*
+ * Each callback is bounded, but a guest can line up thousands of slow ones.
+ * After this long, a dispatch runs one more of each kind and leaves the rest.
+ */
+#define SLICE (20 * RDMA_MS)
 
 /* The host's own descriptors have no watch, and this serial number. */
 #define NO_WATCH 0
@@ -104,13 +111,16 @@ void rdma_task_cancel(RdmaTask *task)
     }
 }
 
-static void run_tasks(RdmaHost *host)
+static void run_tasks(RdmaHost *host, int64_t until)
 {
     for (unsigned left = host->tasks.length; left && host->tasks.head; left--) {
         RdmaTask *task = host->tasks.head->data;
 
         rdma_task_cancel(task);
         task->run(task);
+        if (left > 1 && rdma_now(host) >= until) {
+            break;
+        }
     }
 }
 
@@ -178,7 +188,7 @@ int64_t rdma_host_next_deadline(RdmaHost *host)
     return timer ? timer->queued_for : RDMA_NEVER;
 }
 
-static void run_timers(RdmaHost *host, bool drained)
+static void run_timers(RdmaHost *host, bool drained, int64_t until)
 {
     int64_t now = rdma_now(host);
 
@@ -195,6 +205,9 @@ static void run_timers(RdmaHost *host, bool drained)
         if (timer->deadline <= now) {
             rdma_timer_destroy(timer);
             timer->fire(timer);
+            if (rdma_now(host) >= until) {
+                break;
+            }
         } else if (rdma_timer_running(timer)) {
             queue_timer(timer);
         } else {
@@ -236,45 +249,60 @@ void rdma_watch_stop(RdmaWatch *watch)
     }
 }
 
-static void run_watches(RdmaHost *host)
+static void run_watches(RdmaHost *host, int64_t until)
 {
-    for (int i = 0; i < host->ready_count; i++) {
+    int done = 0;
+
+    while (done < host->ready_count && (!done || rdma_now(host) < until)) {
+        const struct epoll_event *event = &host->ready[done++];
         /* By number, since the watch may have gone since the wait. */
         RdmaWatch *watch = g_hash_table_lookup(
-            host->watches, GUINT_TO_POINTER(host->ready[i].data.u32));
+            host->watches, GUINT_TO_POINTER(event->data.u32));
 
         if (watch) {
-            watch->ready(watch, host->ready[i].events);
+            watch->ready(watch, event->events);
         }
     }
-    host->ready_count = 0;
+    host->ready_count = MAX(host->ready_count - done, 0);
+    memmove(host->ready, host->ready + done,
+            host->ready_count * sizeof(*host->ready));
 }
 
 void rdma_host_wait(RdmaHost *host, bool block)
 {
+    /* An edge is not reported twice, so what is left over must be kept. */
+    if (host->ready_count > 0) {
+        return;
+    }
     do {
         host->ready_count = epoll_wait(host->epoll_fd, host->ready,
                                        RDMA_HOST_MAX_READY, block ? -1 : 0);
     } while (host->ready_count < 0 && errno == EINTR);
 }
 
+static bool has_work(const RdmaHost *host)
+{
+    return host->tasks.head || host->ready_count > 0;
+}
+
 bool rdma_host_dispatch(RdmaHost *host)
 {
+    int64_t until = rdma_now(host) + SLICE;
     bool drained;
 
     host->sleeping = false;
     host->dispatching = true;
     host->recent_time = 0;
-    run_watches(host);
-    run_tasks(host);
-    drained = !host->tasks.head ||
+    run_watches(host, until);
+    run_tasks(host, until);
+    drained = !has_work(host) ||
               ++host->rounds_without_timers > MAX_ROUNDS_WITHOUT_TIMERS;
     if (drained) {
         host->rounds_without_timers = 0;
     }
-    run_timers(host, drained);
+    run_timers(host, drained, until);
     host->dispatching = false;
-    if (host->tasks.head) {
+    if (has_work(host)) {
         return false;
     }
     set_alarm(host, rdma_host_next_deadline(host));

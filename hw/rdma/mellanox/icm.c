@@ -222,13 +222,31 @@ static bool check_auxiliary_pages(MellanoxHca *hca, RdmaCall *call)
     return call->status == MELLANOX_OK;
 }
 
-/* Linux maps past the size that it announced, so that size is no bound. */
+/*
+ * Linux maps past the size that it announced, so only the device's is a bound.
+ * Without one, a guest could make all keys of hca->icm collide.
+ */
+static bool check_addresses(MellanoxHca *hca, RdmaCall *call)
+{
+    for (uint32_t i = 0; i < mellanox_in_modifier(call) && !call->status; i++) {
+        const uint8_t *mapping = call->input + i * mellanox_mapping_size;
+
+        rdma_call_check_range(&hca->adapter, call, "the ICM address",
+                              rdma_get(mapping, mellanox_mapping.icm_address),
+                              0,
+                              MELLANOX_MAX_ICM_SIZE -
+                                  mapping_pages(mapping) * MELLANOX_PAGE_SIZE);
+    }
+    return call->status == MELLANOX_OK;
+}
+
 static void map_icm(RdmaAdapter *adapter, RdmaCall *call)
 {
     MellanoxHca *hca = mellanox_hca(adapter);
     uint64_t total = g_hash_table_size(hca->icm);
 
-    if (!check_auxiliary_pages(hca, call) || !count_pages(hca, call, &total)) {
+    if (!check_auxiliary_pages(hca, call) || !count_pages(hca, call, &total) ||
+        !check_addresses(hca, call)) {
         return;
     }
     for (uint32_t i = 0; i < mellanox_in_modifier(call); i++) {

@@ -33,7 +33,7 @@ typedef struct Mlx5Firmware {
     uint32_t first_halves[1 << MLX5_LOG_UARS];
 
     uint16_t issi;
-    GHashTable *pages;
+    GTree *pages; /* a guest could make the keys of a hash table collide */
     bool awaits_pages;
     uint8_t port_event; /* the last about its state */
 } Mlx5Firmware;
@@ -79,6 +79,7 @@ void mlx5_gather_capabilities(Mlx5 *mlx5);
 
 /* firmware-pages.c */
 extern const RdmaCommand mlx5_page_commands[];
+GTree *mlx5_new_page_set(void);
 /* True if the driver gave what INIT_HCA needs; else refuses @call. */
 bool mlx5_check_pages(Mlx5 *mlx5, RdmaCall *call);
 /* Asks for pages, or offers them back, as the number of objects changes. */

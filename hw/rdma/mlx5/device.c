@@ -108,8 +108,7 @@ static bool mlx5_realize(RdmaAdapter *adapter, Error **errp)
         pci_config_set_class(PCI_DEVICE(adapter)->config, PCI_CLASS_INFINIBAND);
     }
     mlx5->firmware = g_new0(Mlx5Firmware, 1);
-    mlx5->firmware->pages =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    mlx5->firmware->pages = mlx5_new_page_set();
     /* mlx5_ib discards the traps that it is given. */
     ib_transport_send_traps(adapter->transport);
     mlx5_add_gateway(mlx5);
@@ -124,7 +123,7 @@ static void mlx5_unrealize(RdmaAdapter *adapter)
     Mlx5 *mlx5 = mlx5_of(adapter);
 
     mlx5_free_tables(mlx5);
-    g_hash_table_unref(mlx5->firmware->pages);
+    g_tree_unref(mlx5->firmware->pages);
     g_clear_pointer(&mlx5->firmware, g_free);
 }
 

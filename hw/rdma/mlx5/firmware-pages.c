@@ -14,9 +14,22 @@
 #define SPARE_PAGES 64
 #define MAX_PAGES   (1 << 20)
 
+static int compare_pages(const void *a, const void *b, void *unused)
+{
+    uint64_t first = *(const uint64_t *)a;
+    uint64_t second = *(const uint64_t *)b;
+
+    return (first > second) - (first < second);
+}
+
+GTree *mlx5_new_page_set(void)
+{
+    return g_tree_new_full(compare_pages, NULL, g_free, NULL);
+}
+
 static int count_held(Mlx5 *mlx5)
 {
-    return (int)g_hash_table_size(mlx5->firmware->pages);
+    return g_tree_nnodes(mlx5->firmware->pages);
 }
 
 static int count_needed(Mlx5 *mlx5)
@@ -75,17 +88,18 @@ static bool is_reachable(Mlx5 *mlx5, uint64_t page)
 
 static bool accept_page(Mlx5 *mlx5, RdmaCall *call, uint64_t page)
 {
-    GHashTable *pages = mlx5->firmware->pages;
+    GTree *pages = mlx5->firmware->pages;
     const char *flaw = NULL;
 
     if (page % MELLANOX_PAGE_SIZE) {
         flaw = "is not aligned";
-    } else if (g_hash_table_contains(pages, &page)) {
+    } else if (g_tree_lookup_extended(pages, &page, NULL, NULL)) {
         flaw = "is the firmware's already";
     } else if (!is_reachable(mlx5, page)) {
         flaw = "is out of reach";
     } else {
-        return g_hash_table_add(pages, g_memdup2(&page, sizeof(page)));
+        g_tree_insert(pages, g_memdup2(&page, sizeof(page)), NULL);
+        return true;
     }
     rdma_call_refuse(&mlx5->adapter, call, MLX5_BAD_PARAM,
                      "page 0x%" PRIx64 " %s", page, flaw);
@@ -110,8 +124,14 @@ static void accept_pages(Mlx5 *mlx5, RdmaCall *call, uint64_t count)
     while (call->status && taken--) {
         uint64_t page = ldq_be_p(list + taken * sizeof(uint64_t));
 
-        g_hash_table_remove(mlx5->firmware->pages, &page);
+        g_tree_remove(mlx5->firmware->pages, &page);
     }
+}
+
+static gboolean copy_first(void *page, void *unused, void *result)
+{
+    *(uint64_t *)result = *(const uint64_t *)page;
+    return true;
 }
 
 /* As many as one reply holds; the driver asks again. */
@@ -122,18 +142,19 @@ static void return_pages(Mlx5 *mlx5, RdmaCall *call, uint64_t wanted)
     size_t room = MIN(mlx5_output_size(mlx5, call), sizeof(call->output));
     uint8_t *next = call->output + MLX5_HEADER_SIZE;
     uint64_t count = MIN(wanted, (room - MLX5_HEADER_SIZE) / sizeof(uint64_t));
-    GHashTableIter each;
-    void *page;
+    GTree *pages = mlx5->firmware->pages;
 
     count = MIN(count, MAX(spare, 0));
     rdma_set(call->output, mlx5_returned_pages.returned, count);
-    g_hash_table_iter_init(&each, mlx5->firmware->pages);
-    while (count-- && g_hash_table_iter_next(&each, &page, NULL)) {
+    while (count--) {
+        uint64_t page = 0;
+
+        g_tree_foreach(pages, copy_first, &page);
         /* Under an IOMMU, this reports a page that was unmapped too soon. */
-        is_reachable(mlx5, *(uint64_t *)page);
-        stq_be_p(next, *(uint64_t *)page);
+        is_reachable(mlx5, page);
+        stq_be_p(next, page);
         next += sizeof(uint64_t);
-        g_hash_table_iter_remove(&each);
+        g_tree_remove(pages, &page);
     }
 }
 

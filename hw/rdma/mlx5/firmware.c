@@ -27,7 +27,8 @@ static void close_parts(Mlx5 *mlx5, Mlx5FirmwareState state)
 void mlx5_disable(Mlx5 *mlx5)
 {
     close_parts(mlx5, MLX5_DISABLED);
-    g_hash_table_remove_all(mlx5->firmware->pages);
+    g_tree_unref(mlx5->firmware->pages);
+    mlx5->firmware->pages = mlx5_new_page_set();
     mlx5->firmware->issi = 0;
     mlx5->current = mlx5->maximum;
 }
@@ -48,7 +49,7 @@ static void enable_hca(RdmaAdapter *adapter, RdmaCall *call)
 static void disable_hca(RdmaAdapter *adapter, RdmaCall *call)
 {
     Mlx5 *mlx5 = mlx5_of(adapter);
-    unsigned pages = g_hash_table_size(mlx5->firmware->pages);
+    unsigned pages = g_tree_nnodes(mlx5->firmware->pages);
 
     if (!check_function(adapter, call)) {
         return;

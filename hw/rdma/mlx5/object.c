@@ -314,5 +314,5 @@ void mlx5_list_objects(RdmaAdapter *adapter, json_t *rows)
         }
     }
     rdma_describe_objects(rows, "firmware-pages",
-                          g_hash_table_size(mlx5->firmware->pages));
+                          g_tree_nnodes(mlx5->firmware->pages));
 }

@@ -6,6 +6,9 @@
 #include "qemu/osdep.h"
 #include "hw/rdma/nes/nes.h"
 
+/* One can copy megabytes. finish() has a task go on with a longer backlog. */
+#define COMMANDS_AT_ONCE 16
+
 static const RdmaNamedValue statuses[] = {
     { "OK", NES_OK },
     { "INTERNAL_ERROR", NES_INTERNAL_ERROR },
@@ -135,8 +138,9 @@ void nes_run_commands(Nes *nes)
 {
     NesState *state = &nes->state;
     RdmaCall *call = &nes->call;
+    unsigned count = 0;
 
-    while (!state->control_busy &&
+    while (!state->control_busy && count++ < COMMANDS_AT_ONCE &&
            nes_fetch(nes, &state->control, state->command, NES_COMMAND_SIZE) ==
                RDMA_FETCHED) {
         if (must_wait(nes, state->command)) {
