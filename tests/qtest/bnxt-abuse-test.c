@@ -162,13 +162,7 @@ static void test_unplug_under_traffic(const void *model)
                      { bnxt_tx_offloads.header_words, sizeof(headers) / 2 },
                      { bnxt_tx_offloads.segment_size, 1 }));
     }
-    qpci_unplug_acpi_device_test(machine->qts, MACHINE_DEVICE_ID, MACHINE_SLOT);
-    g_assert_null(qpci_device_find(machine->bus, QPCI_DEVFN(MACHINE_SLOT, 0)));
-
-    qtest_qmp_device_add(machine->qts, "bnxt-sim", "again",
-                         "{'addr': %s, 'model': %s}", G_STRINGIFY(MACHINE_SLOT),
-                         (const char *)model);
-    qpci_device_enable(machine->device);
+    machine_replug(machine, "bnxt-sim", model);
     card_map(card);
     check_recovery(card);
 }

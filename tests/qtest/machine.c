@@ -47,6 +47,13 @@ void machine_add_options(const char *options)
     added_options = options;
 }
 
+static bool has_iommu;
+
+void machine_add_iommu(void)
+{
+    has_iommu = true;
+}
+
 void machine_start(Machine *machine, const char *device)
 {
     /* No instruction runs, so a blank BIOS will do. */
@@ -58,12 +65,14 @@ void machine_start(Machine *machine, const char *device)
     quoted_log = g_shell_quote(machine->log_path);
     qtest_add_abrt_handler(show_log, machine);
     machine->qts =
-        qtest_initf("-machine pc -nodefaults -m %u -bios %s "
+        qtest_initf("-machine %s -nodefaults -m %u -bios %s "
                     "-global apic-common.vapic=off -d guest_errors "
                     "-device %s,id=%s,addr=%u %s 2>%s",
-                    MEMORY_MIB, quoted_bios, device, MACHINE_DEVICE_ID,
-                    MACHINE_SLOT, added_options ?: "", quoted_log);
+                    has_iommu ? "q35 -device intel-iommu" : "pc", MEMORY_MIB,
+                    quoted_bios, device, MACHINE_DEVICE_ID, MACHINE_SLOT,
+                    added_options ?: "", quoted_log);
     added_options = NULL;
+    has_iommu = false;
     unlink(bios);
     machine->bus = qpci_new_pc(machine->qts, NULL);
     machine->device =
@@ -84,6 +93,32 @@ void machine_stop(Machine *machine)
     qtest_remove_abrt_handler(machine);
     unlink(machine->log_path);
     g_free(machine->log_path);
+}
+
+void machine_kill(Machine *machine)
+{
+    /* qtest_quit() would take the signal for a crash. */
+    static GSList *unfreed;
+
+    kill(qtest_pid(machine->qts), SIGKILL);
+    WAIT_FOR(!qtest_probe_child(machine->qts));
+    unfreed = g_slist_prepend(unfreed, machine->qts);
+    qtest_remove_abrt_handler(machine->qts);
+    qtest_remove_abrt_handler(machine);
+    g_free(machine->device);
+    qpci_free_pc(machine->bus);
+    unlink(machine->log_path);
+    g_free(machine->log_path);
+}
+
+void machine_replug(Machine *machine, const char *driver, const char *model)
+{
+    qpci_unplug_acpi_device_test(machine->qts, MACHINE_DEVICE_ID, MACHINE_SLOT);
+    g_assert_null(qpci_device_find(machine->bus, QPCI_DEVFN(MACHINE_SLOT, 0)));
+    qtest_qmp_device_add(machine->qts, driver, "again",
+                         "{'addr': %s, 'model': %s}", G_STRINGIFY(MACHINE_SLOT),
+                         model);
+    qpci_device_enable(machine->device);
 }
 
 uint64_t machine_alloc(Machine *machine, size_t size)

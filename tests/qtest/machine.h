@@ -28,6 +28,12 @@ typedef struct Machine {
 void machine_add_options(const char *options);
 /* @device is the value of -device. The function is enabled, as bus master. */
 void machine_start(Machine *machine, const char *device);
+/* The next start is of a Q35 with an Intel IOMMU, which is off at first. */
+void machine_add_iommu(void);
+/* Ends QEMU with SIGKILL, in place of machine_stop(). */
+void machine_kill(Machine *machine);
+/* Ejects the adapter unasked, and plugs in another. Its BARs need mapping. */
+void machine_replug(Machine *machine, const char *driver, const char *model);
 /* Fails if the checker has reported something that was not expected. */
 void machine_stop(Machine *machine);
 /* Zeroed, and aligned to its size and to a page. Never freed. */

@@ -13,6 +13,11 @@
 void hca_start(Hca *hca, const char *device)
 {
     machine_start(&hca->machine, device);
+    hca_attach(hca);
+}
+
+void hca_attach(Hca *hca)
+{
     hca->registers = qpci_iomap(hca->machine.device, 0, NULL);
     hca->uars = qpci_iomap(hca->machine.device, 2, NULL);
     hca->in_mailbox = machine_alloc(&hca->machine, MELLANOX_MAILBOX_SIZE);

@@ -32,6 +32,8 @@ typedef struct Command {
 } Command;
 
 void hca_start(Hca *hca, const char *device);
+/* The part of that which a new or reset function needs again. */
+void hca_attach(Hca *hca);
 void hca_reset(Hca *hca);
 void hca_post(Hca *hca, const Command *command);
 bool hca_is_busy(Hca *hca);

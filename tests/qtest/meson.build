@@ -18,6 +18,7 @@ rdma_qtests = {
   'bnxt-roce-abuse-test': bnxt_roce_driver,
   'bnxt-roce-test': bnxt_roce_driver,
   'debug-test': mlx4_driver,
+  'dma-test': mlx4_driver,
   'mlx4-abuse-test': mlx4_driver,
   'mlx4-cq-test': mlx4_driver,
   'mlx4-data-test': mlx4_driver,
@@ -26,7 +27,7 @@ rdma_qtests = {
   'mlx4-firmware-test': mlx4_driver,
   'mlx4-mad-test': mlx4_driver + files('mellanox-mad.c'),
   'mlx4-memory-test': mlx4_driver,
-  'mlx4-raw-ethertype-test': mlx4_driver,
+  'mlx4-raw-ethertype-test': mlx4_driver + files('tool.c'),
   'mlx4-rules-test': mlx4_driver,
   'mlx5-abuse-test': mlx5_driver,
   'mlx5-cq-test': mlx5_driver + files('mlx5-queues.c'),
@@ -40,6 +41,7 @@ rdma_qtests = {
   'nes-abuse-test': nes_driver,
   'nes-connection-test': nes_driver,
   'nes-device-test': nes_driver,
+  'outage-test': mlx4_driver + files('tool.c'),
 }
 
 libqtest_dir = meson.project_source_root() / 'tests/qtest'

@@ -5,7 +5,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "qemu/osdep.h"
+#include "hw/pci/pci_regs.h"
 #include "mlx4-driver.h"
+#include "qemu/units.h"
 
 #define QPC(name) mlx4_qp_context.name
 
@@ -63,6 +65,10 @@ static void test_table_limits(void)
     REFUSED(BAD_PARAM, &driver->hca, MAP_ICM, .modifier = 257,
             MAILBOX(mapping));
     REFUSED(BAD_PARAM, &driver->hca, UNMAP_ICM, .modifier = UINT32_MAX);
+    rdma_set(mapping, mellanox_mapping.icm_address,
+             rdma_get(driver->caps, mlx4_device_caps.max_icm_size));
+    REFUSED(BAD_PARAM, &driver->hca, MAP_ICM, .modifier = 1, MAILBOX(mapping));
+    machine_expect(&driver->hca.machine, "the ICM address is");
     rdma_set(mapping, mellanox_mapping.log_pages, 63);
     REFUSED(EXCEED_LIM, &driver->hca, MAP_ICM, .modifier = 1, MAILBOX(mapping));
     check_recovery(driver);
@@ -229,21 +235,83 @@ static void test_reset_under_traffic(void)
     machine_check_zero(&driver->hca.machine, cq.address, cq.size * cq.stride);
 }
 
+static void test_function_reset_under_traffic(void)
+{
+    g_autoptr(Driver) driver = mlx4_new(",ports=2");
+    QPCIDevice *device = driver->hca.machine.device;
+    uint8_t express = qpci_find_capability(device, PCI_CAP_ID_EXP, 0);
+    Ring cq;
+
+    start_traffic(driver);
+    qpci_config_writew(device, express + PCI_EXP_DEVCTL,
+                       PCI_EXP_DEVCTL_BCR_FLR);
+    cq = driver->send_cq;
+    qtest_memset(driver->hca.machine.qts, cq.address, 0,
+                 (size_t)cq.size * cq.stride);
+    qpci_device_enable(device);
+    hca_attach(&driver->hca);
+    /* A probe is refused unless the firmware has stopped. */
+    mlx4_open(driver);
+    machine_check_zero(&driver->hca.machine, cq.address,
+                       (size_t)cq.size * cq.stride);
+}
+
+/* A gibibyte, in which each page is the same memory. */
+static void add_huge_region(Driver *driver, Region *region)
+{
+    enum {
+        PAGE_SHIFT = 24
+    };
+    uint64_t page = machine_alloc(&driver->hca.machine, 1 << PAGE_SHIFT);
+
+    mlx4_describe_region(driver, region, 1);
+    rdma_set(region->mpt, mlx4_mpt.start, 0);
+    rdma_set(region->mpt, mlx4_mpt.length, GiB);
+    rdma_set(region->mpt, mlx4_mpt.page_shift, PAGE_SHIFT);
+    rdma_set(region->mpt, mlx4_mpt.mtt_offset, mlx4_map_pages(driver, page, 1));
+    for (unsigned i = 1; i < GiB >> PAGE_SHIFT; i++) {
+        mlx4_map_pages(driver, page, 1);
+    }
+    g_assert_cmphex(mlx4_enable_region(driver, region), ==, MELLANOX_OK);
+}
+
+/* The adapter's thread never runs out of work, and must share the lock. */
+static void test_monitor_under_load(void)
+{
+    g_autoptr(Driver) driver = mlx4_new("");
+    Queue senders[32];
+    Region region;
+    Queue peer;
+
+    add_huge_region(driver, &region);
+    for (Queue *qp = senders; qp < senders + ARRAY_SIZE(senders); qp++) {
+        Wqe wqe = mlx4_wqe(MELLANOX_WQE_WRITE);
+
+        mlx4_create_pair(driver, qp, &peer, MELLANOX_SERVICE_RC);
+        wqe_add_remote(&wqe, region.key, 0);
+        wqe_add_data(&wqe, region.key, 0, GiB);
+        mlx4_write_send(driver, qp, wqe);
+    }
+    for (Queue *qp = senders; qp < senders + ARRAY_SIZE(senders); qp++) {
+        mlx4_ring_send(driver, qp->number, DRIVER_UAR);
+    }
+    for (unsigned i = 0; i < 20; i++) {
+        qtest_qmp_assert_success(driver->hca.machine.qts,
+                                 "{'execute': 'query-status'}");
+    }
+    /* The QPs take turns, so none ends before nearly all 32 GiB have moved. */
+    g_assert_false(mlx4_poll(driver, &driver->send_cq));
+    g_assert_cmpint(mlx4_query_qp(driver, senders), ==, MELLANOX_QP_RTS);
+}
+
 static void test_unplug_under_traffic(void)
 {
     g_autoptr(Driver) driver = mlx4_new(",ports=2");
     Machine *machine = &driver->hca.machine;
 
     start_traffic(driver);
-    qpci_unplug_acpi_device_test(machine->qts, MACHINE_DEVICE_ID, MACHINE_SLOT);
-    g_assert_null(qpci_device_find(machine->bus, QPCI_DEVFN(MACHINE_SLOT, 0)));
-
-    qtest_qmp_device_add(machine->qts, "mlx4-sim", "again", "{'addr': %s}",
-                         G_STRINGIFY(MACHINE_SLOT));
-    driver->hca.registers =
-        qpci_iomap(machine->device, MLX4_REGISTER_BAR, NULL);
-    driver->hca.uars = qpci_iomap(machine->device, MLX4_UAR_BAR, NULL);
-    qpci_device_enable(machine->device);
+    machine_replug(machine, "mlx4-sim", "cx3pro");
+    hca_attach(&driver->hca);
     check_recovery(driver);
 }
 
@@ -256,5 +324,8 @@ int main(int argc, char **argv)
     g_test_add_func("/mlx4/odd-accesses", test_odd_accesses);
     g_test_add_func("/mlx4/reset-under-traffic", test_reset_under_traffic);
     g_test_add_func("/mlx4/unplug-under-traffic", test_unplug_under_traffic);
+    g_test_add_func("/mlx4/function-reset-under-traffic",
+                    test_function_reset_under_traffic);
+    g_test_add_func("/mlx4/monitor-under-load", test_monitor_under_load);
     return g_test_run();
 }

@@ -82,6 +82,7 @@ typedef struct Driver {
     Ring send_cq;
     Ring receive_cq;
     Region region;
+    Queue smi; /* of the port that was activated last */
 } Driver;
 
 /* Starts QEMU. @properties is empty or begins with a comma. */
@@ -160,5 +161,8 @@ uint16_t mlx4_post_shared(Driver *driver, Queue *srq, uint32_t offset,
 void mlx4_activate_ports(Driver *driver);
 /* The same for adapters on one fabric, whose ports get LIDs from 1 in turn. */
 void mlx4_activate_fabric(Driver **drivers, size_t count);
+/* Their two steps. The first returns the switch's port at the other end. */
+unsigned mlx4_activate_port(Driver *driver, unsigned port, unsigned lid);
+void mlx4_set_routes(Driver *driver, const uint8_t *ports, unsigned last_lid);
 
 #endif

@@ -286,14 +286,15 @@ static bool link_is_up(Driver *driver, unsigned port)
     return rdma_get(driver->hca.reply, mlx4_port.link_up);
 }
 
-/* Returns the number of the switch's port at the other end. */
-static unsigned activate_port(Driver *driver, Queue *smi, unsigned port)
+unsigned mlx4_activate_port(Driver *driver, unsigned port, unsigned lid)
 {
+    Queue *smi = &driver->smi;
     uint8_t node[IB_SMP_DATA_SIZE] = {};
     const uint8_t *eqe;
 
     mlx4_describe_qp(driver, smi, MELLANOX_SERVICE_MLX);
     smi->number = DRIVER_SPECIAL_QPN + port - 1;
+    RUN(&driver->hca, 2RST_QP, .modifier = smi->number);
     mlx4_start_qp(driver, smi, NULL);
     RUN(&driver->hca, INIT_PORT, .modifier = port);
     WAIT_FOR(link_is_up(driver, port));
@@ -310,29 +311,38 @@ static unsigned activate_port(Driver *driver, Queue *smi, unsigned port)
     eqe = mlx4_expect_event(driver, MELLANOX_EVENT_PORT_CHANGE);
     ASSERT_FIELD(eqe, mellanox_port_eqe.subtype, MELLANOX_PORT_ACTIVE);
     ASSERT_FIELD(eqe, mellanox_port_eqe.port, port);
+    hca_set_port_info(&driver->hca, port, ib_port_info.lid, lid);
     return rdma_get(node, ib_node_info.local_port);
+}
+
+void mlx4_set_routes(Driver *driver, const uint8_t *ports, unsigned last_lid)
+{
+    uint8_t routes[IB_SMP_DATA_SIZE] = {};
+    uint8_t info[IB_SMP_DATA_SIZE] = {};
+
+    memcpy(routes, ports, last_lid + 1);
+    rdma_set(info, ib_switch_info.linear_top, last_lid);
+    switch_smp(driver, &driver->smi, IB_METHOD_SET, IB_SMP_SWITCH_INFO, 0,
+               info);
+    switch_smp(driver, &driver->smi, IB_METHOD_SET, IB_SMP_LINEAR_FORWARDING, 0,
+               routes);
 }
 
 void mlx4_activate_fabric(Driver **drivers, size_t count)
 {
     uint8_t routes[IB_SMP_DATA_SIZE] = {};
-    uint8_t info[IB_SMP_DATA_SIZE] = {};
     Driver *driver = NULL;
     unsigned lid = 0;
-    Queue smi;
 
     for (size_t i = 0; i < count; i++) {
         driver = drivers[i];
         for (unsigned port = 1;
              port <= rdma_get(driver->caps, mlx4_device_caps.ports); port++) {
-            routes[++lid] = activate_port(driver, &smi, port);
-            hca_set_port_info(&driver->hca, port, ib_port_info.lid, lid);
+            lid++;
+            routes[lid] = mlx4_activate_port(driver, port, lid);
         }
     }
-    rdma_set(info, ib_switch_info.linear_top, lid);
-    switch_smp(driver, &smi, IB_METHOD_SET, IB_SMP_SWITCH_INFO, 0, info);
-    switch_smp(driver, &smi, IB_METHOD_SET, IB_SMP_LINEAR_FORWARDING, 0,
-               routes);
+    mlx4_set_routes(driver, routes, lid);
 }
 
 void mlx4_activate_ports(Driver *driver)

@@ -7,7 +7,7 @@
 #include "mlx4-driver.h"
 #include "qemu/bitops.h"
 #include "qemu/bswap.h"
-#include <sys/prctl.h>
+#include "tool.h"
 
 #define FIRST_RAW_QPN (DRIVER_SPECIAL_QPN + 4)
 #define HEADERS       12 /* the LRH, and the raw header with the Ethertype */
@@ -112,35 +112,6 @@ static void pass_packet(End *from, End *to, size_t size)
                     packet->len);
 }
 
-static void end_with_parent(void *unused)
-{
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-}
-
-/* Returns once the tool has written something, which says that it is ready. */
-static GPid start_tool(const char *folder, const char *arguments)
-{
-    g_autofree char *line = g_strconcat("rdmasim ", arguments, NULL);
-    g_auto(GStrv) command = g_strsplit(line, " ", 0);
-    char first;
-    int output;
-    GPid pid;
-
-    g_free(command[0]);
-    command[0] = g_canonicalize_filename(getenv("RDMASIM"), NULL);
-    g_assert_true(g_spawn_async_with_pipes(
-        folder, command, NULL, G_SPAWN_DO_NOT_REAP_CHILD, end_with_parent, NULL,
-        &pid, NULL, &output, NULL, NULL));
-    g_assert_cmpint(read(output, &first, 1), ==, 1);
-    return pid;
-}
-
-static void stop_tool(GPid pid)
-{
-    kill(pid, SIGTERM);
-    g_assert_cmpint(waitpid(pid, NULL, 0), ==, pid);
-}
-
 /* An ERF header ends in the length on the wire, which has only the VCRC more.
  */
 static void check_capture(const char *path, size_t size)
@@ -163,9 +134,9 @@ static void test_two_adapters(void)
     g_autofree char *folder = g_dir_make_tmp("rdmasim-qtest-XXXXXX", NULL);
     g_autofree char *file = g_build_filename(folder, "capture", NULL);
     g_autofree char *joined = g_strdup_printf(",fabric=%s/fabric", folder);
-    GPid fabric = start_tool(folder, "fabric fabric");
+    GPid fabric = tool_start(folder, "fabric fabric");
     GPid capture =
-        start_tool(folder, "capture --fabric fabric -o capture --ready-fd 1");
+        tool_start(folder, "capture --fabric fabric -o capture --ready-fd 1");
     Driver *drivers[] = { mlx4_new(joined), mlx4_new(joined) };
     End ends[] = { { drivers[0], .lid = 1 }, { drivers[1], .lid = 2 } };
 
@@ -178,11 +149,11 @@ static void test_two_adapters(void)
         pass_packet(&ends[0], &ends[1], sizes[i]);
         pass_packet(&ends[1], &ends[0], sizes[i]);
     }
-    stop_tool(capture);
+    tool_end(capture, SIGTERM);
     check_capture(file, ODD_SIZE);
     mlx4_free(drivers[0]);
     mlx4_free(drivers[1]);
-    stop_tool(fabric);
+    tool_end(fabric, SIGTERM);
     unlink(file);
     rmdir(folder);
 }

@@ -191,13 +191,8 @@ static void test_unplug(void)
 
     mlx5_prepare(driver, &(Message){ .opcode = MLX5_OP_NOP });
     mlx5_post(driver, 0);
-    qpci_unplug_acpi_device_test(machine->qts, MACHINE_DEVICE_ID, MACHINE_SLOT);
-    g_assert_null(qpci_device_find(machine->bus, QPCI_DEVFN(MACHINE_SLOT, 0)));
-
-    qtest_qmp_device_add(machine->qts, "mlx5-sim", "again", "{'addr': %s}",
-                         G_STRINGIFY(MACHINE_SLOT));
+    machine_replug(machine, "mlx5-sim", "cx4");
     driver->bar = qpci_iomap(machine->device, 0, NULL);
-    qpci_device_enable(machine->device);
     check_recovery(driver);
 }
 

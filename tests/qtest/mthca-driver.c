@@ -171,8 +171,16 @@ Card *card_new(const char *model)
     Card *card = g_new0(Card, 1);
 
     card->memfree = g_str_equal(model, "arbel") || g_str_equal(model, "sinai");
-    card->next_number = FIRST_NUMBER;
     hca_start(&card->hca, device);
+    card_open(card);
+    return card;
+}
+
+void card_open(Card *card)
+{
+    *card = (Card){ .hca = card->hca,
+                    .memfree = card->memfree,
+                    .next_number = FIRST_NUMBER };
     if (card->memfree) {
         lend_icm(card);
     } else {
@@ -189,7 +197,6 @@ Card *card_new(const char *model)
     create_eq(card);
     create_cq(card, &card->send_cq);
     create_cq(card, &card->receive_cq);
-    return card;
 }
 
 void card_free(Card *card)

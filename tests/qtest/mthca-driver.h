@@ -62,6 +62,8 @@ typedef struct Card {
 
 /* Starts QEMU and probes. Port 1 gets CARD_LID, which loopback can use. */
 Card *card_new(const char *model);
+/* The probe alone. */
+void card_open(Card *card);
 void card_free(Card *card);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Card, card_free)
 

@@ -185,6 +185,35 @@ static void test_noise(const void *model)
     machine_ignore_log(&card->hca.machine);
 }
 
+static void test_unplug_under_traffic(const void *model)
+{
+    enum {
+        SIZE = 16 << 20
+    };
+    g_autoptr(Card) card = card_new(model);
+    Machine *machine = &card->hca.machine;
+    uint64_t memory = machine_alloc(machine, SIZE);
+    CardQp qp;
+
+    card_start_qp(card, &qp, MELLANOX_SERVICE_RC, 64);
+    while (qp.written < qp.size - 1) {
+        Wqe wqe = card_wqe(!qp.written);
+
+        wqe_add_remote(&wqe, card->key, memory);
+        wqe_add_data(&wqe, card->key, memory, SIZE);
+        card_write_send(card, &qp, MELLANOX_WQE_WRITE, wqe);
+    }
+    card_announce(card, &qp);
+    card_expect_cqe(card, &card->send_cq, &qp, MELLANOX_WQE_WRITE);
+    machine_replug(machine, "mthca-sim", model);
+
+    hca_attach(&card->hca);
+    card_open(card);
+    card_start_qp(card, &qp, MELLANOX_SERVICE_RC, 4);
+    card_post_send(card, &qp, MELLANOX_WQE_NOP, card_wqe(true));
+    card_expect_cqe(card, &card->send_cq, &qp, MELLANOX_WQE_NOP);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -195,5 +224,6 @@ int main(int argc, char **argv)
     card_add_test("ring-without-region", test_ring_without_region);
     card_add_test("foreign-uar", test_foreign_uar);
     card_add_test("noise", test_noise);
+    card_add_test("unplug-under-traffic", test_unplug_under_traffic);
     return g_test_run();
 }

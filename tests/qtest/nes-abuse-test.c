@@ -173,6 +173,24 @@ static void test_page_list_limit(void)
     }
 }
 
+/* More than the doorbell's own turn takes. */
+static void test_command_backlog(void)
+{
+    enum {
+        COUNT = DRIVER_WQ_SIZE - 1
+    };
+    g_autoptr(Driver) driver = driver_new("");
+    Wqe command = command_new(NES_MANAGE_APBVT);
+
+    for (unsigned i = 0; i < COUNT; i++) {
+        ring_write(driver, &driver->control, &command);
+    }
+    ring_doorbell(driver, &driver->control, true, COUNT);
+    for (unsigned i = 0; i < COUNT; i++) {
+        g_assert_cmpint(command_wait(driver), ==, NES_OK);
+    }
+}
+
 static void start_traffic(Driver *driver)
 {
     Wqe write =
@@ -197,9 +215,7 @@ static void test_reset_and_unplug(void)
     check_recovery(driver);
     wait_for_cqe(driver, &driver->cq);
     start_traffic(driver);
-    qpci_unplug_acpi_device_test(machine->qts, MACHINE_DEVICE_ID, MACHINE_SLOT);
-    qtest_qmp_device_add(machine->qts, "nes-sim", "again", "{'addr': %s}",
-                         G_STRINGIFY(MACHINE_SLOT));
+    machine_replug(machine, "nes-sim", "ne020");
     driver_map_bars(driver);
     check_recovery(driver);
 }
@@ -210,6 +226,7 @@ int main(int argc, char **argv)
     g_test_add_func("/nes/mutations", test_mutations);
     g_test_add_func("/nes/odd-accesses", test_odd_accesses);
     g_test_add_func("/nes/page-list-limit", test_page_list_limit);
+    g_test_add_func("/nes/command-backlog", test_command_backlog);
     g_test_add_func("/nes/reset-and-unplug", test_reset_and_unplug);
     return g_test_run();
 }
