@@ -18,7 +18,7 @@ typedef struct Boot {
     unsigned number;
     ResultSink *sink;
     void *opaque;
-    GuestOptions options; /* owns only append and shares */
+    GuestOptions options; /* owns only append, qemu_args and shares */
     Cluster *cluster;
     GString *output; /* of the current trial */
     FILE *stream;    /* that appends to it */
@@ -62,6 +62,7 @@ static void boot_start(Boot *boot, const Trial *trial)
     options->nodes = scenario->nodes;
     options->devices = trial->devices;
     options->append = extend(scenario->append, options->append, NULL);
+    options->qemu_args = extend(scenario->qemu_arg, options->qemu_args, NULL);
     options->shares =
         extend(check->own_scenarios, options->shares, check->coverage);
     options->memory = options->memory ?: scenario->memory;
@@ -82,6 +83,7 @@ static void boot_end(Boot *boot)
     fclose(boot->stream);
     g_string_free(boot->output, true);
     g_strfreev(boot->options.append);
+    g_strfreev(boot->options.qemu_args);
     g_strfreev(boot->options.shares);
 }
 

@@ -24,6 +24,7 @@ static void scenario_free(Scenario *scenario)
     g_free(scenario->device);
     g_free(scenario->append);
     g_free(scenario->memory);
+    g_free(scenario->qemu_arg);
     g_free(scenario);
 }
 
@@ -109,6 +110,9 @@ static bool parse_setting(Scenario *scenario, const char *key,
     if (g_str_equal(key, "append")) {
         return parse_text(&scenario->append, value);
     }
+    if (g_str_equal(key, "qemu-arg")) {
+        return parse_text(&scenario->qemu_arg, value);
+    }
     if (g_str_equal(key, "memory")) {
         return parse_text(&scenario->memory, value) &&
                guest_options_check_memory(scenario->memory, error);
@@ -190,7 +194,8 @@ bool scenarios_can_share_boot(const Scenario *a, const Scenario *b)
     return a->nodes == b->nodes && a->cpus == b->cpus &&
            a->no_wait == b->no_wait && g_strcmp0(a->device, b->device) == 0 &&
            g_strcmp0(a->append, b->append) == 0 &&
-           g_strcmp0(a->memory, b->memory) == 0;
+           g_strcmp0(a->memory, b->memory) == 0 &&
+           g_strcmp0(a->qemu_arg, b->qemu_arg) == 0;
 }
 
 static bool model_lacks(const Device *device, const char *need)

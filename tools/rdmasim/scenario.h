@@ -21,6 +21,7 @@ typedef struct Scenario {
     char *device;
     char *append;
     char *memory;
+    char *qemu_arg;
 } Scenario;
 
 /* All of @folder's, by name. */
