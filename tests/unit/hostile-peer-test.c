@@ -4,7 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "fabric-rig.h"
-#include "hw/rdma/fabric/channel.h"
+#include "hw/rdma/fabric/port.h"
+#include "hw/rdma/recorder.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -16,6 +17,8 @@
 typedef struct Rogue {
     RdmaConnection connection;
     RdmaChannel channel;
+    RdmaChannel tap;
+    unsigned recorded;
     Rig *rig;
     bool closed;
 } Rogue;
@@ -34,6 +37,10 @@ static bool take_message(RdmaConnection *connection, const RdmaMessage *message)
         g_assert_true(rdma_channel_open(
             &rogue->channel, &rogue->rig->port_side.host, message, body->side,
             RDMA_PEER_RING_SIZE, ignore_wake));
+    } else if (message->type == RDMA_MESSAGE_TAP) {
+        g_assert_true(rdma_channel_open(
+            &rogue->tap, &rogue->rig->port_side.host, message, RDMA_TAP_WRITER,
+            RDMA_TAP_RING_SIZE, ignore_wake));
     }
     return true;
 }
@@ -44,14 +51,15 @@ static void note_closed(RdmaConnection *connection, const char *problem)
     rdma_connection_close(connection);
 }
 
+static const RdmaConnectionOps rogue_ops = { take_message, NULL, note_closed };
+
 static void dial(Rig *rig, Rogue *rogue)
 {
-    static const RdmaConnectionOps ops = { take_message, NULL, note_closed };
     int fd = rdma_socket_connect(rig->path, SOCK_SEQPACKET, "fabric", NULL);
 
     *rogue = (Rogue){ .rig = rig };
     g_assert_true(rdma_connection_open(&rogue->connection, &rig->port_side.host,
-                                       fd, &ops, NULL));
+                                       fd, &rogue_ops, NULL));
 }
 
 /* Takes @memory. */
@@ -91,6 +99,7 @@ static void join(Rig *rig, Rogue *rogue)
 static void leave(Rogue *rogue)
 {
     rdma_channel_close(&rogue->channel);
+    rdma_channel_close(&rogue->tap);
     rdma_connection_close(&rogue->connection);
     rig_settle(rogue->rig);
 }
@@ -209,6 +218,87 @@ static void test_unread_answers(Rig *rig)
     leave(&rogue);
 }
 
+/* Each message that waits for it keeps a channel's memory alive. */
+static void test_unread_descriptors(Rig *rig)
+{
+    int memory = status_memory();
+    RdmaMessage message = { .fds = { memory, memory }, .fd_count = 2 };
+    Rogue sender = { .rig = rig };
+    int fds[2];
+
+    g_assert_true(rdma_socket_pair(SOCK_SEQPACKET, fds, NULL));
+    g_assert_true(rdma_connection_open(&sender.connection, &rig->port_side.host,
+                                       fds[0], &rogue_ops, NULL));
+    while (!sender.connection.problem) {
+        rdma_connection_send_message(&sender.connection, &message);
+        g_assert_cmpuint(sender.connection.backlog.length, <=, 128);
+    }
+    g_assert_cmpstr(sender.connection.problem, ==,
+                    "it does not read its messages");
+    rig_settle(rig);
+    g_assert_true(sender.closed);
+    close(fds[1]);
+    close(memory);
+}
+
+static int dial_pair(void *fds, GError **error)
+{
+    return rdma_socket_pair(SOCK_SEQPACKET, fds, error) ? ((int *)fds)[0] : -1;
+}
+
+static void test_bad_route(Rig *rig)
+{
+    RdmaFabricIdentity identity = rig_identity(ROGUE);
+    RdmaRoute route = { .verdict = RDMA_ROUTE_UNKNOWN };
+    RdmaMessage message = { .body = &route, .size = sizeof(route) };
+    int fds[2];
+    RdmaPort *port =
+        rdma_port_join(&rig->port_side.host, dial_pair, fds, &identity, NULL);
+
+    g_assert_true(rdma_port_learn_route(port, &message));
+    route.peers[0] = RDMA_MAX_PEERS;
+    g_assert_false(rdma_port_learn_route(port, &message));
+    port->taps.capture->ops->free(port->taps.capture);
+    close(fds[1]);
+}
+
+static void add_old_record(Rogue *rogue)
+{
+    g_assert_true(rdma_channel_fits(&rogue->tap, RDMA_RECORD_MAX));
+    memset(rdma_channel_reserve(&rogue->tap, RDMA_RECORD_MAX), 0,
+           sizeof(RdmaTapHeader));
+    rdma_channel_commit(&rogue->tap, RDMA_RECORD_MAX, 0);
+}
+
+static void replace_record(void *opaque, const char *interface,
+                           const RdmaCaptured *packet, uint64_t lost)
+{
+    Rogue *rogue = opaque;
+
+    g_assert_cmpuint(rogue->recorded++, <=,
+                     RDMA_TAP_RING_SIZE / RDMA_RECORD_MAX);
+    add_old_record(rogue);
+}
+
+static void test_endless_capture(Rig *rig)
+{
+    static const RdmaRecorderOps ops = { .packet = replace_record };
+    RdmaRecorder *recorder;
+    Rogue rogue;
+
+    rig_bring_up(rig, 2);
+    join(rig, &rogue);
+    rig_serve(rig);
+    recorder = rdma_recorder_new(&rig->recorder_side.host, rig->path,
+                                 RIG_GUID(ROGUE), &ops, &rogue, NULL);
+    rig_stop_serving(rig);
+    rig_settle(rig);
+    add_old_record(&rogue);
+    rdma_recorder_finish(recorder);
+    g_assert_cmpuint(rogue.recorded, >, 1);
+    leave(&rogue);
+}
+
 /* A well-formed SMP for the switch, with some of its bytes replaced. */
 static size_t mangled_smp(uint8_t *packet, GRand *random)
 {
@@ -270,6 +360,9 @@ int main(int argc, char **argv)
     rig_add_test("/hostile-peer/unread-wake-ups", test_unread_wake_ups);
     rig_add_test("/hostile-peer/bad-hello", test_bad_hello);
     rig_add_test("/hostile-peer/unread-answers", test_unread_answers);
+    rig_add_test("/hostile-peer/unread-descriptors", test_unread_descriptors);
+    rig_add_test("/hostile-peer/bad-route", test_bad_route);
+    rig_add_test("/hostile-peer/endless-capture", test_endless_capture);
     rig_add_test("/hostile-peer/random-messages", test_random_messages);
     return g_test_run();
 }

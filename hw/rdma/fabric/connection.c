@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define MAX_BACKLOG        4096
+#define MAX_BACKLOG_FDS    256
 #define MESSAGES_PER_BATCH 64
 
 typedef union Descriptors {
@@ -102,6 +103,7 @@ static void enqueue(RdmaConnection *connection, const RdmaMessage *message)
     for (unsigned i = 0; i < copy->fd_count; i++) {
         copy->fds[i] = fcntl(message->fds[i], F_DUPFD_CLOEXEC, 0);
     }
+    connection->backlog_fds += copy->fd_count;
     g_queue_push_tail(&connection->backlog, copy);
     if (connection->backlog.length == 1) {
         update_events(connection);
@@ -114,7 +116,8 @@ void rdma_connection_send_message(RdmaConnection *connection,
     if (!rdma_connection_is_open(connection) || connection->finishing) {
         return;
     }
-    if (connection->backlog.length >= MAX_BACKLOG) {
+    if (connection->backlog.length >= MAX_BACKLOG ||
+        connection->backlog_fds + message->fd_count > MAX_BACKLOG_FDS) {
         fail(connection, "it does not read its messages");
     } else if (connection->backlog.length || !transmit(connection, message)) {
         enqueue(connection, message);
@@ -134,7 +137,10 @@ static void send_backlog(RdmaConnection *connection)
     GQueue *backlog = &connection->backlog;
 
     while (backlog->head && transmit(connection, backlog->head->data)) {
-        free_queued(g_queue_pop_head(backlog));
+        RdmaMessage *sent = g_queue_pop_head(backlog);
+
+        connection->backlog_fds -= sent->fd_count;
+        free_queued(sent);
     }
     if (!backlog->head) {
         update_events(connection);

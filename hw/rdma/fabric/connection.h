@@ -38,6 +38,7 @@ struct RdmaConnection {
     RdmaWatch watch;
     RdmaTask closer;
     GQueue backlog;
+    unsigned backlog_fds;
     const char *problem;
     bool finishing;
     bool paused;

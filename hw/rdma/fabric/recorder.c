@@ -15,6 +15,7 @@ typedef struct Source {
     bool hung_up;
     uint64_t lost; /* as far as the packets handed over tell */
 
+    uint64_t end; /* the index at which reading stops */
     bool has_next;
     RdmaRecord next;
     RdmaTapHeader header;
@@ -46,6 +47,7 @@ static void free_source(void *data)
 static bool look_ahead(Source *source)
 {
     if (source->has_next || source->channel.broken ||
+        source->channel.in.index >= source->end ||
         !rdma_channel_peek(&source->channel, &source->next)) {
         return false;
     }
@@ -163,6 +165,7 @@ static bool add_source(RdmaRecorder *recorder, const RdmaMessage *message)
         return false;
     }
     source->recorder = recorder;
+    source->end = UINT64_MAX;
     source->name = g_strndup(body->name, sizeof(body->name));
     g_ptr_array_add(recorder->sources, source);
     rdma_task_schedule(&recorder->reader);
@@ -264,6 +267,11 @@ uint64_t rdma_recorder_finish(RdmaRecorder *recorder)
 
     if (rdma_connection_is_open(&recorder->connection)) {
         rdma_connection_receive(&recorder->connection);
+    }
+    /* A port could go on for ever with packets that claim to be earlier. */
+    for (unsigned i = 0; i < recorder->sources->len; i++) {
+        source = recorder->sources->pdata[i];
+        source->end = source->channel.in.index + RDMA_TAP_RING_SIZE;
     }
     while ((source = earliest(recorder)) && source->header.time <= end) {
         hand_over(source);

@@ -107,9 +107,11 @@ static bool is_valid(const RdmaRoute *route)
         route->peer_count > RDMA_MAX_PEERS) {
         return false;
     }
-    for (unsigned i = 0; i < route->peer_count; i++) {
+    /* Unused entries too, so that any can serve as an index. */
+    for (unsigned i = 0; i < RDMA_MAX_PEERS; i++) {
         if (route->peers[i] >= RDMA_MAX_PEERS ||
-            memchr(route->peers, route->peers[i], i)) {
+            (i < route->peer_count &&
+             memchr(route->peers, route->peers[i], i))) {
             return false;
         }
     }
