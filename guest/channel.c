@@ -13,7 +13,6 @@ static int port = -1;
 
 int open_port(const char *name, int seconds)
 {
-    int fd;
     double start = 0;
 
     do {
@@ -21,9 +20,11 @@ int open_port(const char *name, int seconds)
 
         for (size_t i = 0; i < ports.gl_pathc; i++) {
             AUTO_FREE char *path = text("/dev/%s", basename(ports.gl_pathv[i]));
+            int fd = file_says(ports.gl_pathv[i], "name", name)
+                         ? open(path, O_RDWR | O_CLOEXEC)
+                         : -1;
 
-            if (file_says(ports.gl_pathv[i], "name", name) &&
-                (fd = open(path, O_RDWR | O_CLOEXEC)) >= 0) {
+            if (fd >= 0) {
                 return fd;
             }
         }

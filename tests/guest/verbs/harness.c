@@ -87,6 +87,7 @@ void inject(const char *fault, uint32_t number)
 
     snprintf(command, sizeof(command), "rdmasim-inject %s%.0u >/dev/null",
              fault, number);
+    /* NOLINTNEXTLINE(bugprone-command-processor): our own fixed commands */
     CHECK_EQUAL(system(command), 0);
 }
 
