@@ -259,9 +259,11 @@ static void send_fetched(RdmaQp *qp, const RdmaSendRequest *request)
                             rdma_opcode_name(request->opcode), request->flags,
                             request->inline_size, request->sge_count);
     }
-    if (rdma_control_traces(&adapter->debug.control, RDMA_TRACE_WQE) &&
-        (record = begin(adapter, RDMA_TRACE_WQE, qp->number,
-                        rdma_opcode_name(request->opcode)))) {
+    record = rdma_control_traces(&adapter->debug.control, RDMA_TRACE_WQE)
+                 ? begin(adapter, RDMA_TRACE_WQE, qp->number,
+                         rdma_opcode_name(request->opcode))
+                 : nullptr;
+    if (record) {
         publish(adapter, record,
                 json_pack(
                     "{so so* so* so* so* so* so*}", "wqe",
@@ -306,9 +308,11 @@ static void completed(RdmaCq *cq, const RdmaCompletion *completion)
                        rdma_status_name(completion->status),
                        completion->byte_count);
     }
-    if (rdma_control_traces(&adapter->debug.control, RDMA_TRACE_CQE) &&
-        (record = begin(adapter, RDMA_TRACE_CQE, completion->qp->number,
-                        rdma_opcode_name(completion->opcode)))) {
+    record = rdma_control_traces(&adapter->debug.control, RDMA_TRACE_CQE)
+                 ? begin(adapter, RDMA_TRACE_CQE, completion->qp->number,
+                         rdma_opcode_name(completion->opcode))
+                 : nullptr;
+    if (record) {
         publish(adapter, record,
                 json_pack("{so so ss sI so* so*}", "cq",
                           rdma_json_hex(cq->number), "wqe",
