@@ -94,10 +94,38 @@ static void test_datagram_over_ipv4(void)
     expect_pattern(pair.b->node, TARGET + ib_grh_size, 7);
 }
 
+static void check_stranger(IbFraming framing, bool over_ipv4, RdmaQpType type)
+{
+    g_auto(Pair) pair = pair_new(type);
+    IbGid *gid = &pair.a->node->roce.gids[0];
+
+    rig_use_roce(pair.rig, framing, over_ipv4);
+    pair.to_a = rig_attributes(pair.a);
+    pair.to_b = rig_attributes(pair.b);
+    pair_start(&pair);
+    gid->bytes[15] ^= 0x80;
+    pair_post(&pair, remote_request(RDMA_OP_WRITE, RIG_START, RIG_KEY), 8);
+    rig_expect_reason(pair.b->node, "connected to another GID");
+    expect_untouched(pair.b->node);
+
+    gid->bytes[15] ^= 0x80;
+    pair_post(&pair, remote_request(RDMA_OP_WRITE, RIG_START, RIG_KEY), 8);
+    rig_run(pair.rig, RDMA_SECOND);
+    expect_pattern(pair.b->node, 0, 8);
+}
+
+static void test_stranger(void)
+{
+    check_stranger(IB_FRAMING_ROCE_V1, false, RDMA_QP_RC);
+    check_stranger(IB_FRAMING_ROCE_V2, false, RDMA_QP_UC);
+    check_stranger(IB_FRAMING_ROCE_V2, true, RDMA_QP_RC);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/roce/real-frames", test_real_frames);
     g_test_add_func("/roce/datagram-over-ipv4", test_datagram_over_ipv4);
+    g_test_add_func("/roce/stranger", test_stranger);
     return g_test_run();
 }

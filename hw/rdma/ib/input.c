@@ -96,6 +96,10 @@ static bool fits_qp(IbEndport *endport, const IbHeaders *headers, RdmaQp *qp)
                headers->slid != qp->attributes.path.dlid) {
         drop(endport, headers, "the QP is connected to LID 0x%x",
              qp->attributes.path.dlid);
+    } else if (!rdma_qp_is_datagram(qp) && endport->roce &&
+               memcmp(&headers->sgid, &qp->attributes.path.dgid,
+                      sizeof(IbGid))) {
+        drop(endport, headers, "the QP is connected to another GID");
     } else {
         return true;
     }
