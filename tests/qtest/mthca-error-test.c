@@ -214,12 +214,36 @@ static void test_unplug_under_traffic(const void *model)
     card_expect_cqe(card, &card->send_cq, &qp, MELLANOX_WQE_NOP);
 }
 
+static uint8_t read_error_byte(Hca *hca, unsigned offset)
+{
+    return qpci_io_readb(hca->machine.device, hca->registers,
+                         MTHCA_ERROR_BUFFER_OFFSET + offset);
+}
+
+static void test_error_buffer(void)
+{
+    uint8_t buffer[mthca_error_buffer_size];
+    Hca hca = {};
+
+    hca_start(&hca, "mthca-sim,fault=firmware-error:QUERY_FW");
+    g_assert_cmphex(read_error_byte(&hca, mthca_error_buffer.valid.offset), ==,
+                    0);
+    hca_post(&hca, &(Command){ .opcode = MELLANOX_QUERY_FW });
+    for (unsigned offset = 0; offset < sizeof(buffer); offset++) {
+        buffer[offset] = read_error_byte(&hca, offset);
+    }
+    ASSERT_FIELD(buffer, mthca_error_buffer.valid, true);
+    g_assert_cmphex(read_error_byte(&hca, sizeof(buffer)), ==, 0);
+    machine_stop(&hca.machine);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/mthca/arbel/reported-cqe", test_reported_cqe);
     g_test_add_func("/mthca/tavor/circle", test_circle);
     g_test_add_func("/mthca/sinai/overfull-queue", test_overfull_queue);
+    g_test_add_func("/mthca/error-buffer", test_error_buffer);
     card_add_test("flush", test_flush);
     card_add_test("ring-without-region", test_ring_without_region);
     card_add_test("foreign-uar", test_foreign_uar);

@@ -174,7 +174,7 @@ static uint64_t read_register(RdmaAdapter *adapter, hwaddr offset,
     if (within(offset, MLX4_ERROR_BUFFER_OFFSET,
                mlx4_error_buffer_size - size + 1)) {
         return ldn_le_p(
-            mlx4->state.error_buffer + offset - MLX4_ERROR_BUFFER_OFFSET, size);
+            &mlx4->state.error_buffer[offset - MLX4_ERROR_BUFFER_OFFSET], size);
     }
     return 0;
 }

@@ -149,9 +149,9 @@ static uint64_t read_register(RdmaAdapter *adapter, hwaddr offset,
     }
     if (range_covers_byte(MTHCA_ERROR_BUFFER_OFFSET,
                           mthca_error_buffer_size - size + 1, offset)) {
-        return ldn_le_p(mthca->state.error_buffer + offset -
-                            MTHCA_ERROR_BUFFER_OFFSET,
-                        size);
+        return ldn_le_p(
+            &mthca->state.error_buffer[offset - MTHCA_ERROR_BUFFER_OFFSET],
+            size);
     }
     if (!mthca->memfree &&
         offset == MTHCA_EVENT_CAUSE_OFFSET + MTHCA_LOW_WORD) {
