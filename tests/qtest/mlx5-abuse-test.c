@@ -5,6 +5,7 @@
  */
 #include "qemu/osdep.h"
 #include "hw/pci/pci_regs.h"
+#include "hw/rdma/mlx5/contexts.h"
 #include "mlx5-driver.h"
 #include "qemu/bswap.h"
 
@@ -68,6 +69,22 @@ static void test_ring_limits(void)
     ACCEPTED(driver, DESTROY_EQ, .number = driver->eq.number);
     ACCEPTED(driver, CREATE_EQ, MAILBOX(message.bytes));
     g_assert_cmpuint(mlx5_created_number(driver), ==, driver->eq.number);
+}
+
+/* Only this context has room for pages of more than 2^64 bytes. */
+static void test_xrc_srq_page_size(void)
+{
+    g_autoptr(Driver) driver = mlx5_new("");
+    RingMessage message = {};
+
+    ACCEPTED(driver, ALLOC_XRCD);
+    rdma_set(message.bytes, mlx5_xrc_srq.xrc_domain,
+             mlx5_created_number(driver));
+    rdma_set(message.bytes, mlx5_xrc_srq.pd, driver->pd);
+    rdma_set(message.bytes, mlx5_xrc_srq.cqn, driver->receive_cq.number);
+    mlx5_list_pages(driver, message.bytes + mlx5_xrc_srq_size, MACHINE_PAGE);
+    REFUSE_LARGEST(CREATE_XRC_SRQ, mlx5_xrc_srq.log_page_size, BAD_PARAM, NULL);
+    ACCEPTED(driver, CREATE_XRC_SRQ, MAILBOX(message.bytes));
 }
 
 static void test_page_limits(void)
@@ -200,6 +217,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/mlx5/ring-limits", test_ring_limits);
+    g_test_add_func("/mlx5/xrc-srq-page-size", test_xrc_srq_page_size);
     g_test_add_func("/mlx5/page-limits", test_page_limits);
     g_test_add_data_func("/mlx5/every-opcode/ib", "", test_every_opcode);
     g_test_add_data_func("/mlx5/every-opcode/eth", ",link=eth",

@@ -10,6 +10,8 @@
 #define MAX_LISTED_PAGES (UINT64_C(1) << 25)
 
 #define OFFSET_UNITS_LOG 6
+/* All that the field can hold, except in an XRC SRQ's context. */
+#define MAX_LOG_PAGE_SIZE 31
 
 /* Since the owner may lower page_count, buffer->list keeps the length. */
 uint64_t *mlx5_buffer_reserve(Mlx5 *mlx5, RdmaBuffer *buffer, uint64_t count)
@@ -37,7 +39,7 @@ void mlx5_buffer_free(Mlx5 *mlx5, RdmaBuffer *buffer)
     *buffer = (RdmaBuffer){};
 }
 
-bool mlx5_buffer_load(Mlx5 *mlx5, RdmaCall *call, RdmaBuffer *buffer,
+static bool load_list(Mlx5 *mlx5, RdmaCall *call, RdmaBuffer *buffer,
                       const Mlx5BufferFormat *format, uint64_t size)
 {
     unsigned shift =
@@ -66,4 +68,12 @@ bool mlx5_buffer_load(Mlx5 *mlx5, RdmaCall *call, RdmaBuffer *buffer,
     buffer->offset = offset;
     rdma_buffer_activate(&mlx5->adapter.engine, buffer);
     return true;
+}
+
+bool mlx5_buffer_load(Mlx5 *mlx5, RdmaCall *call, RdmaBuffer *buffer,
+                      const Mlx5BufferFormat *format, uint64_t size)
+{
+    return rdma_call_check_field(&mlx5->adapter, call, *format->log_page_size,
+                                 0, MAX_LOG_PAGE_SIZE) &&
+           load_list(mlx5, call, buffer, format, size);
 }
