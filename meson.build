@@ -51,5 +51,8 @@ subdir('guest')
 subdir('tools/rdmasim')
 subdir('tests/unit')
 subdir('tests/fuzz')
+if compiler.get_id() == 'clang'
+  subdir('tests/qtest/fuzz')
+endif
 subdir('tests/guest')
 subdir('tests/bench')

@@ -52,4 +52,13 @@ foreach name, extra_sources : rdma_qtests
                              override_options: ['c_std=gnu23'],
                              dependencies: [qemuutil, qos])
 endforeach
+
+# This one is QEMU itself, but for main(). QEMU's build left its parts in "lib"
+# and "arch_deps".
+subdir('fuzz')
+rdma_targets += executable('corpus-test', 'corpus-test.c', player_sources,
+                           objects: lib.extract_all_objects(recursive: true),
+                           override_options: ['c_std=gnu23'],
+                           link_args: player_link_args,
+                           dependencies: arch_deps)
 alias_target('rdmasim', rdma_targets)
