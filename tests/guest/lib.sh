@@ -21,6 +21,7 @@ usual_warnings=() # when a test asks for what the adapter lacks
 declare -A statistic_names=()
 statistics_lag=0 # seconds until sysfs has counted a frame
 has_raw_qps=true
+removal_waits_for_programs=false
 long_moderation=60000 # microseconds that an interrupt can be told to wait
 self_test_passes=('^Loopback Test[[:space:]]+0')
 self_test_needs_unloaded=()

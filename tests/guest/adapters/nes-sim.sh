@@ -4,6 +4,7 @@
 
 pci_ids=([ne020]=1678:0100)
 has_raw_qps=false
+removal_waits_for_programs=true
 
 # The card does not count by priority; its totals stand in.
 statistic_names=(

@@ -13,6 +13,7 @@ enum {
     RETRIES = 2,
     /* A driver may have made keys in advance, which no limit takes away. */
     MOST_REGIONS = 4096,
+    STREAM_SIZE = 256 * KIB,
 };
 
 static enum ibv_wr_opcode lossy_opcode(int index)
@@ -142,6 +143,41 @@ static void test_device_fatal(const Test *test)
     }
 }
 
+/* An error completion ends the test well. No barrier follows: the peer is gone.
+ */
+static void transfer_or_exit(Endpoint *endpoint, Work work)
+{
+    enum ibv_wc_status status;
+
+    post(endpoint, work);
+    status = next_completion(endpoint->send_cq).status;
+    if (status != IBV_WC_SUCCESS) {
+        printf("# ended by '%s'\n", ibv_wc_status_str(status));
+        exit(EXIT_SUCCESS);
+    }
+}
+
+/* Both sides write and read back, until the caller breaks an adapter. */
+static void test_until_failure(const Test *test)
+{
+    Endpoint *endpoint = endpoint_open(test->transport);
+    Buffer *out = buffer_new(STREAM_SIZE, 1);
+    Buffer *back = buffer_new(STREAM_SIZE, 1);
+    RemoteBuffer remote = buffer_swap(buffer_new(STREAM_SIZE, 1));
+
+    for (uint32_t seed = 1;; seed++) {
+        buffer_fill(out, seed);
+        transfer_or_exit(endpoint,
+                         (Work){ IBV_WR_RDMA_WRITE, out, .remote = remote });
+        transfer_or_exit(endpoint,
+                         (Work){ IBV_WR_RDMA_READ, back, .remote = remote });
+        buffer_check(back, seed);
+        if (seed == 1) {
+            puts("# flowing");
+        }
+    }
+}
+
 const Test fault_tests[] = {
     { "lossy/64-mib", test_lossy, .transport = IBV_QPT_RC },
     { "fault/qp-error", test_qp_error, .transport = IBV_QPT_RC },
@@ -149,5 +185,6 @@ const Test fault_tests[] = {
     { "fault/corrupted", test_retry_exceeded, IBV_QPT_RC, .variant = true },
     { "fault/limit", test_limit, .transport = IBV_QPT_RC },
     { "fatal/firmware-error", test_device_fatal, .transport = IBV_QPT_RC },
+    { "fatal/until-failure", test_until_failure, .transport = IBV_QPT_RC },
     { 0 },
 };

@@ -82,7 +82,7 @@ Buffer *post_room(Endpoint *endpoint)
     return buffer;
 }
 
-static struct ibv_wc next_completion(struct ibv_cq *cq)
+struct ibv_wc next_completion(struct ibv_cq *cq)
 {
     double deadline = now_seconds() + PATIENCE_SECONDS;
     struct ibv_wc completion;

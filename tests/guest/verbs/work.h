@@ -32,6 +32,7 @@ void post_receive(Endpoint *endpoint, Buffer *buffer);
 Buffer *post_message(Endpoint *endpoint, uint32_t seed);
 Buffer *post_room(Endpoint *endpoint);
 
+struct ibv_wc next_completion(struct ibv_cq *cq);
 /* Waits for the next completion, which must be @buffer's and have @status. */
 struct ibv_wc expect_completion(struct ibv_cq *cq, const Buffer *buffer,
                                 enum ibv_wc_status status);
