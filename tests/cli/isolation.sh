@@ -76,7 +76,8 @@ test_other_user_cannot_read_a_run() {
 
     # Rings and status pages have no name but these.
     for child in $(children_of "$pid"); do
-        for descriptor in $(find "/proc/$child/fd" -lname '/memfd:rdmasim*'); do
+        for descriptor in "/proc/$child"/fd/*; do
+            [[ $(readlink "$descriptor") == /memfd:rdmasim* ]] || continue
             denied 'Permission denied' cat "$descriptor"
             shared=$((shared + 1))
         done

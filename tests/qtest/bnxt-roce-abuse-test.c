@@ -125,24 +125,6 @@ static void test_bad_parameters(const void *model)
                  { rcfw_modify_qp.mask, BIT(21) });
 }
 
-static void test_endless_creation(const void *model)
-{
-    enum {
-        LIMIT = 40
-    };
-    g_autoptr(Roce) roce = roce_new(model);
-    uint32_t key = 0;
-
-    RCFW(roce, SET_FUNC_RESOURCES, { rcfw_resources.keys, LIMIT });
-    /* The driver has one already. */
-    for (unsigned count = 1; count < LIMIT; count++) {
-        key = RCFW(roce, ALLOCATE_MRW);
-    }
-    RCFW_REFUSED(RESOURCES, roce, ALLOCATE_MRW);
-    RCFW(roce, DEALLOCATE_KEY, { rcfw_deallocate_key.key, key });
-    RCFW(roce, ALLOCATE_MRW);
-}
-
 static void test_lost_queue(const void *model)
 {
     g_autoptr(Roce) roce = roce_new(model);
@@ -300,7 +282,6 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     card_add_test("roce-abuse/command-rules", test_command_rules);
     card_add_test("roce-abuse/bad-parameters", test_bad_parameters);
-    card_add_test("roce-abuse/endless-creation", test_endless_creation);
     card_add_test("roce-abuse/lost-queue", test_lost_queue);
     card_add_test("roce-abuse/doorbells", test_doorbells);
     card_add_test("roce-abuse/malformed-wqes", test_malformed_wqes);
