@@ -13,7 +13,15 @@
 
 # Without translation, the rest would pass and prove nothing.
 group=/sys/class/infiniband/$RDMASIM_DEVICE/device/iommu_group
-[[ $(<"$group/type") == DMA ]] || fail "the adapter is not behind a strict IOMMU"
+[[ -d $group ]] || fail "the adapter is not behind an IOMMU"
+if [[ $(<"$group/type") != unknown ]]; then
+    capture cat "$group/type"
+    expect '^DMA$'
+else
+    # Linux 4.19 says so only in its log.
+    capture dmesg
+    expect 'Disable batched IOTLB flush'
+fi
 
 check_traffic
 verbs data/rc/write
