@@ -11,7 +11,6 @@
 #define WRONG_KEY     0xbad
 #define OFFENDER_QPN  0x4711
 #define FROM_OFFENDER (MAD_OFFENDER << MELLANOX_MAD_SLID_SHIFT | 1)
-#define IS_SM         (1 << 1)
 
 typedef struct Request {
     unsigned class;
@@ -79,11 +78,12 @@ static bool link_is_up(void)
     return rdma_get(answer(), ib_port_info.state) != IB_PORT_DOWN;
 }
 
-static void start(void)
+Hca *mad_start(void)
 {
     hca = driver->start();
     WAIT_FOR(link_is_up());
     hca_set_port_info(hca, 1, ib_port_info.sm_lid, 5);
+    return hca;
 }
 
 /* Returns the notice. */
@@ -105,7 +105,7 @@ static void test_mkey(void)
     uint8_t mad[IB_MAD_SIZE];
     const uint8_t *notice;
 
-    start();
+    mad_start();
     hca_set_port_info(hca, 1, ib_port_info.mkey, KEY);
     hca_set_port_info(hca, 1, ib_port_info.mkey_protection, 2);
     EXPECT(OK, GET_PORT, .key = WRONG_KEY, .ignore = MELLANOX_MAD_IGNORE_MKEY);
@@ -140,7 +140,7 @@ static void test_bkey(void)
     uint8_t mad[IB_MAD_SIZE];
     const uint8_t *notice;
 
-    start();
+    mad_start();
     rdma_set(info, ib_bkey_info.key, KEY);
     EXPECT(OK, SET_BKEY, .data = info);
     EXPECT(OK, GET_BKEY, .key = WRONG_KEY);
@@ -175,10 +175,10 @@ static void test_capability_trap(void)
 {
     uint8_t mad[IB_MAD_SIZE];
 
-    start();
-    driver->set_capabilities(IS_SM);
+    mad_start();
+    driver->set_capabilities(MAD_IS_SM);
     ASSERT_FIELD(expect_trap(mad, IB_CLASS_SUBNET, IB_TRAP_CAPABILITIES),
-                 ib_capability_notice.capability_mask, IS_SM);
+                 ib_capability_notice.capability_mask, MAD_IS_SM);
     driver->stop();
 }
 
@@ -187,7 +187,7 @@ static void test_2005_layout(void)
 {
     uint8_t mailbox[0x200] = {};
 
-    start();
+    mad_start();
     hca_prepare_smp(mailbox, IB_METHOD_GET, IB_SMP_NODE_INFO, 0, 0);
     mailbox[0x108] = 3 << 4;       /* SL */
     mailbox[0x10b] = MAD_OFFENDER; /* the low byte of the remote LID */

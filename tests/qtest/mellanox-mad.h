@@ -18,6 +18,12 @@ typedef struct MadDriver {
     void (*set_capabilities)(uint32_t mask);
 } MadDriver;
 
+/* Within a test: starts the adapter, and brings port 1 to where it sends traps.
+ */
+Hca *mad_start(void);
+/* A capability whose change causes a trap. */
+#define MAD_IS_SM (1 << 1)
+
 int mad_run_tests(const char *family, const MadDriver *driver);
 
 /* A Get of NodeInfo from MAD_OFFENDER, with today's extended information. */

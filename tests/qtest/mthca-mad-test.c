@@ -67,10 +67,25 @@ static void test_half_corrected(void)
     stop();
 }
 
+static void test_datagram_for_lost_ring(void)
+{
+    Hca *hca = mad_start();
+    uint32_t key = rdma_get(qps[0].context, mthca_qp_context.key);
+
+    card_post_receive(card, &qps[0], card->memory, ib_grh_size + IB_MAD_SIZE);
+    RUN(hca, HW2SW_MPT, .modifier = key >> MELLANOX_KEY_INDEX_SHIFT);
+    set_capabilities(MAD_IS_SM);
+    machine_expect(&hca->machine, "its receive queue cannot be read");
+    RUN(hca, NOP);
+    stop();
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/mthca/mad/half-corrected", test_half_corrected);
+    g_test_add_func("/mthca/mad/datagram-for-lost-ring",
+                    test_datagram_for_lost_ring);
     return mad_run_tests(
         "mthca", &(MadDriver){ start, stop, receive_trap, set_capabilities });
 }

@@ -178,14 +178,17 @@ static bool take_request(IbQp *ib, const IbPacket *packet)
                 headers->payload_size);
         return false;
     }
-    if (!rdma_receive_hold(qp, qp->srq)) {
+    if (rdma_receive_hold(qp, qp->srq)) {
+        return true;
+    }
+    /* A QP whose ring cannot be read has failed, and has left its port. */
+    if (rdma_qp_can_receive(qp)) {
         port->vl15_dropped += qp->type == RDMA_QP_SMI;
         qp->engine->counters.datagrams_without_receive++;
         ib_drop(qp, "a datagram from %s was dropped: no receive is posted",
                 ib_sender_text(ib->endport, headers).text);
-        return false;
     }
-    return true;
+    return false;
 }
 
 /* Built anew from what was checked: the sender can still change the frame. */
