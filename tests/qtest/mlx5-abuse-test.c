@@ -87,6 +87,35 @@ static void test_xrc_srq_page_size(void)
     ACCEPTED(driver, CREATE_XRC_SRQ, MAILBOX(message.bytes));
 }
 
+static unsigned set_source(Driver *driver, unsigned index, uint64_t mac)
+{
+    static const uint8_t gid[16] = { 0xfe, 0x80 };
+    uint8_t input[mlx5_roce_address_size] = {};
+
+    rdma_set(input, mlx5_roce_address.index, index);
+    rdma_set_bytes(input, mlx5_roce_address.gid, gid);
+    rdma_set(input, mlx5_roce_address.mac, mac);
+    return mlx5_execute(driver, &(Message){ .opcode = MLX5_OP_SET_ROCE_ADDRESS,
+                                            MAILBOX(input) });
+}
+
+/* The port holds 128 MAC addresses, and one of them is the netdev's. */
+static void test_source_mac_limit(void)
+{
+    g_autoptr(Driver) driver = mlx5_new(",link=eth");
+    const uint64_t first = UINT64_C(0x020000000100);
+    const unsigned last = 127;
+
+    for (unsigned index = 0; index < last; index++) {
+        g_assert_cmphex(set_source(driver, index, first + index), ==, MLX5_OK);
+    }
+    g_assert_cmphex(set_source(driver, last, first + last), ==,
+                    MLX5_NO_RESOURCES);
+    machine_expect(&driver->machine, "room for 127 MAC addresses");
+    g_assert_cmphex(set_source(driver, 0, first + last), ==, MLX5_OK);
+    g_assert_cmphex(set_source(driver, last, first + last), ==, MLX5_OK);
+}
+
 static void test_page_limits(void)
 {
     g_autoptr(Driver) driver = mlx5_new("");
@@ -218,6 +247,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/mlx5/ring-limits", test_ring_limits);
     g_test_add_func("/mlx5/xrc-srq-page-size", test_xrc_srq_page_size);
+    g_test_add_func("/mlx5/source-mac-limit", test_source_mac_limit);
     g_test_add_func("/mlx5/page-limits", test_page_limits);
     g_test_add_data_func("/mlx5/every-opcode/ib", "", test_every_opcode);
     g_test_add_data_func("/mlx5/every-opcode/eth", ",link=eth",

@@ -187,7 +187,7 @@ bool mlx5_take_ethernet(MellanoxWqe *wqe, bool large)
             wqe, "asks for a VLAN tag, which this adapter cannot insert");
     }
     size = rdma_get(segment, mlx5_ethernet_segment.header_size);
-    if (segment + start + size > wqe->end) {
+    if (start + size > (size_t)(wqe->end - segment)) {
         return mellanox_wqe_reject(wqe,
                                    "has %zu bytes of headers where %td fit",
                                    size, wqe->end - segment - start);

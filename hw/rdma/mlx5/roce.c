@@ -44,12 +44,15 @@ static void describe(Mlx5 *mlx5, Mlx5Capabilities *capabilities)
     rdma_set(page, mlx5_roce_caps.roce_address_table_size, MLX5_ROCE_ADDRESSES);
 }
 
-/* The port's first address is the netdev's; the table's distinct ones follow.
+/*
+ * The port's first address is the netdev's; the table's distinct ones follow.
+ * False if they do not all fit.
  */
-static void list_macs(Mlx5 *mlx5)
+static bool list_macs(Mlx5 *mlx5)
 {
     RdmaEthernetPort *port = port_of(mlx5);
     uint64_t first = port->addresses[0];
+    bool fit = true;
 
     /* It may change at any time, so it must not stand in for another. */
     port->addresses[0] = 0;
@@ -57,11 +60,16 @@ static void list_macs(Mlx5 *mlx5)
     for (unsigned i = 0; i < MLX5_ROCE_ADDRESSES; i++) {
         const Mlx5RoceAddress *address = &mlx5->state.roce_addresses[i];
 
-        if (address->valid && !rdma_ethernet_owns(port, address->mac)) {
+        if (!address->valid || rdma_ethernet_owns(port, address->mac)) {
+            continue;
+        }
+        fit = port->address_count < ARRAY_SIZE(port->addresses);
+        if (fit) {
             port->addresses[port->address_count++] = address->mac;
         }
     }
     port->addresses[0] = first;
+    return fit;
 }
 
 static void open_table(Mlx5 *mlx5)
@@ -125,17 +133,18 @@ static void set_roce_address(RdmaAdapter *adapter, RdmaCall *call)
     const uint8_t *input = call->input;
     unsigned index = rdma_get(input, mlx5_roce_address.index);
     unsigned version = rdma_get(input, mlx5_roce_address.version);
-    IbGid *gid;
+    Mlx5RoceAddress before;
+    IbGid gid;
 
     if (!check_index(mlx5, call) || !check_version(mlx5, call, version) ||
         !rdma_call_check_field(adapter, call, mlx5_roce_address.l3_type, 0,
                                L3_IPV6)) {
         return;
     }
-    gid = &port_of(mlx5)->roce.gids[index];
-    rdma_get_bytes(input, mlx5_roce_address.gid, gid);
+    rdma_get_bytes(input, mlx5_roce_address.gid, &gid);
+    before = mlx5->state.roce_addresses[index];
     mlx5->state.roce_addresses[index] = (Mlx5RoceAddress){
-        .valid = !buffer_is_zero(gid, sizeof(*gid)),
+        .valid = !buffer_is_zero(&gid, sizeof(gid)),
         .framing =
             version == VERSION_2 ? IB_FRAMING_ROCE_V2 : IB_FRAMING_ROCE_V1,
         .l3_type = rdma_get(input, mlx5_roce_address.l3_type),
@@ -143,7 +152,15 @@ static void set_roce_address(RdmaAdapter *adapter, RdmaCall *call)
         .has_vlan = rdma_get(input, mlx5_roce_address.has_vlan),
         .vlan = rdma_get(input, mlx5_roce_address.vlan),
     };
+    if (list_macs(mlx5)) {
+        port_of(mlx5)->roce.gids[index] = gid;
+        return;
+    }
+    mlx5->state.roce_addresses[index] = before;
     list_macs(mlx5);
+    rdma_call_refuse(adapter, call, MLX5_NO_RESOURCES,
+                     "the port has room for %d MAC addresses of sources",
+                     RDMA_ETHERNET_ADDRESSES - 1);
 }
 
 static void query_roce_address(RdmaAdapter *adapter, RdmaCall *call)
