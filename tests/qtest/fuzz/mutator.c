@@ -12,6 +12,7 @@
 
 #define LOG_MUTATIONS 5
 #define MAX_REPEATS   16
+#define LONGEST_SPAN  48
 #define NEARBY        16
 
 typedef struct Mutator {
@@ -73,7 +74,7 @@ static Span pick_requests(Mutator *mutator, const Script *script)
     unsigned left = 1 + below(mutator, 1u << below(mutator, 4));
     unsigned end = start;
 
-    while (left && end < script->steps->len) {
+    while (left && end < MIN(script->steps->len, start + LONGEST_SPAN)) {
         left -= starts_request(script, ++end);
     }
     return (Span){ start, end - start };
