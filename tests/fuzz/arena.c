@@ -43,6 +43,9 @@ static_assert(ZONE_COUNT * ZONE_STRIDE <= RIG_MEMORY);
 static RdmaKey keys[2][ZONE_COUNT];
 static const RdmaHostOps *rig_ops;
 static RdmaHostOps checking_ops;
+static const RdmaLinkOps *cable_ops;
+static RdmaLinkOps stalling_ops;
+static bool stalled;
 static uint64_t last_serial;
 
 static RdmaSge zone_range(unsigned zone, uint32_t offset, uint32_t length)
@@ -83,6 +86,11 @@ static bool dma_write(RdmaHost *host, uint64_t address, const void *data,
     return rig_ops->dma_write(host, address, data, size);
 }
 
+static uint8_t *reserve(RdmaLink *link, uint64_t destination, size_t size)
+{
+    return stalled ? NULL : cable_ops->reserve(link, destination, size);
+}
+
 static void add_key(RigNode *node, RdmaKey *key, unsigned zone)
 {
     RdmaSge range = zone_range(zone, 0, ZONE_SIZE);
@@ -110,11 +118,16 @@ Rig *arena_new(void)
     checking_ops = *rig_ops;
     checking_ops.dma_read = dma_read;
     checking_ops.dma_write = dma_write;
+    cable_ops = rig->nodes[0].link.ops;
+    stalling_ops = *cable_ops;
+    stalling_ops.reserve = reserve;
+    stalled = false;
     last_serial = 0;
     for (unsigned i = 0; i < G_N_ELEMENTS(keys); i++) {
         RigNode *node = &rig->nodes[i];
 
         node->host.ops = &checking_ops;
+        node->link.ops = &stalling_ops;
         rdma_key_remove(&node->engine, &node->key);
         for (unsigned zone = 0; zone < ZONE_COUNT; zone++) {
             add_key(node, &keys[i][zone], zone);
@@ -244,6 +257,19 @@ void arena_run(Rig *rig, FuzzInput *input)
     for (unsigned rounds = 1 + fuzz_below(input, MAX_ROUNDS); rounds--;) {
         rig_step(rig, until);
     }
+}
+
+void arena_change_link(Rig *rig, FuzzInput *input)
+{
+    unsigned choice = fuzz_number(input, 1);
+
+    rig->loss = choice % 4 == 1 ? 0.5 : choice % 4 == 2;
+    stalled = choice % 4 == 3;
+    rig->duplication = rig->reordering = choice & 4 ? 0.5 : 0;
+    rig->recutting = choice / 8 % 3 / 2.0;
+    /* Delivering ends with telling the sender of room. */
+    rdma_task_schedule(&rig->nodes[0].deliver);
+    rdma_task_schedule(&rig->nodes[1].deliver);
 }
 
 void arena_drop_in_flight(RigNode *node)

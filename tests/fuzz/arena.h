@@ -29,5 +29,7 @@ RdmaSendRequest arena_request(FuzzInput *input);
 /* Lets the nodes work and time pass, for a bounded number of rounds. */
 void arena_run(Rig *rig, FuzzInput *input);
 void arena_drop_in_flight(RigNode *node);
+/* Makes the cable lossy, full or good again. */
+void arena_change_link(Rig *rig, FuzzInput *input);
 
 #endif

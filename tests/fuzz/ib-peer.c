@@ -282,8 +282,7 @@ static void act(Rig *rig, FuzzInput *input)
         change_state(qp, peer, input);
         break;
     default:
-        rig->loss = fuzz_below(input, 3) / 2.0;
-        rig->duplication = rig->reordering = fuzz_below(input, 2) / 2.0;
+        arena_change_link(rig, input);
     }
 }
 

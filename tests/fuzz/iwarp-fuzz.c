@@ -190,9 +190,7 @@ static void act(Rig *rig, FuzzInput *input)
         drive(qp, input);
         break;
     default:
-        rig->loss = fuzz_below(input, 3) / 2.0;
-        rig->duplication = rig->reordering = fuzz_below(input, 2) / 2.0;
-        rig->recutting = fuzz_below(input, 3) / 2.0;
+        arena_change_link(rig, input);
     }
 }
 

@@ -40,6 +40,11 @@ static void ignore(void *opaque)
 {
 }
 
+static void take_trap(void *opaque, IbPort *port, const uint8_t *mad)
+{
+    g_assert_cmpuint(rdma_get(mad, ib_mad.method), ==, IB_METHOD_TRAP);
+}
+
 static void start_capture(Scene *scene)
 {
     static const RdmaRecorderOps ops = { record, ignore, ignore };
@@ -114,11 +119,20 @@ static void forge_mad(uint8_t *mad, FuzzInput *input)
     static const IbMadClass classes[] = { IB_CLASS_DIRECTED, IB_CLASS_SUBNET,
                                           IB_CLASS_PERFORMANCE,
                                           IB_CLASS_BASEBOARD };
+    static const IbMadMethod methods[] = { IB_METHOD_GET, IB_METHOD_SET,
+                                           IB_METHOD_SET, IB_METHOD_SEND,
+                                           IB_METHOD_TRAP_REPRESS };
+    static const uint16_t odd_attributes[] = { IB_SMP_MELLANOX_PORT_INFO,
+                                               IB_PMA_CLASS_PORT_INFO,
+                                               IB_SMP_NOTICE };
     IbMadClass class = FUZZ_PICK(input, classes);
-    IbMadMethod method = 1 + fuzz_below(input, IB_METHOD_TRAP_REPRESS);
-    uint16_t attribute = fuzz_below(input, 32) ?: IB_SMP_MELLANOX_PORT_INFO;
-    unsigned modifier = fuzz_below(input, 8);
+    IbMadMethod method = FUZZ_PICK(input, methods);
+    uint16_t attribute = IB_SMP_NODE_DESCRIPTION + fuzz_below(input, 16);
+    unsigned modifier = fuzz_below(input, 4);
 
+    if (attribute > IB_PMA_PORT_COUNTERS_EXTENDED) {
+        attribute = FUZZ_PICK(input, odd_attributes);
+    }
     mad_init(mad, class, method, attribute, fuzz_around(input, modifier, 4));
     if (class == IB_CLASS_DIRECTED) {
         mad_direct(mad, fuzz_below(input, 8));
@@ -309,6 +323,7 @@ static void play(Rig *rig, void *opaque)
     join(&scene, &scene.rogues[1], RDMA_LINK_ETHERNET, &(FuzzInput){});
     rig_settle(rig);
     rig_activate(rig, FIRST_ROGUE);
+    ib_node_set_trap_handler(rig->ends[HONEST]->node, take_trap, NULL);
     if (fuzz_below(input, 4) == 1) {
         start_capture(&scene);
         rig_settle(rig);
