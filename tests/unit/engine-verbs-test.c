@@ -233,6 +233,23 @@ static void test_arming(void)
     g_assert_cmpuint(cq->notifications, ==, 3);
 }
 
+/* As mlx4_en's interrupt handler does while its port is down. */
+static void test_arming_without_consuming(void)
+{
+    g_auto(Pair) pair = pair_started(RDMA_QP_RC);
+    RigCq *cq = &pair.a->send_cq;
+    unsigned handled;
+
+    pair_post(&pair, remote_request(RDMA_OP_WRITE, RIG_START, RIG_KEY), 8);
+    do {
+        handled = cq->notifications;
+        g_assert_cmpuint(handled, <, 100);
+        rdma_cq_arm(&cq->cq, RDMA_ARMED, 0);
+    } while (cq->notifications > handled);
+    rig_run(pair.rig, RDMA_MS);
+    g_assert_cmpuint(cq->notifications, ==, handled + 1);
+}
+
 static void test_moderation(void)
 {
     g_auto(Pair) pair = pair_started(RDMA_QP_RC);
@@ -381,6 +398,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/cq/overrun", NULL, test_cq_overrun);
     g_test_add_data_func("/cq/overrun-ignored", "", test_cq_overrun);
     g_test_add_func("/cq/arming", test_arming);
+    g_test_add_func("/cq/arming-without-consuming",
+                    test_arming_without_consuming);
     g_test_add_func("/cq/moderation", test_moderation);
     g_test_add_func("/srq/limit-and-removal", test_srq);
     g_test_add_func("/srq/xrc", test_xrc);

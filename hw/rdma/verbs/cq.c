@@ -5,6 +5,9 @@
  */
 #include "hw/rdma/verbs/internal.h"
 
+#define MAX_FUTILE_ARMINGS 8
+#define FUTILE_EVENT_DELAY (200 * RDMA_US)
+
 static void notify(RdmaCq *cq)
 {
     cq->arm = RDMA_DISARMED;
@@ -112,6 +115,25 @@ void rdma_cq_fail(RdmaCq *cq, RdmaEvent event)
     rdma_task_schedule(&cq->engine->cq_failure_task);
 }
 
+/*
+ * A card's event takes time. Ours is there when the doorbell write returns, so
+ * an interrupt handler that arms without consuming would never find its end.
+ */
+static void notify_again(RdmaCq *cq, uint32_t consumed)
+{
+    if (cq->rearmed_at != consumed) {
+        cq->rearmed_at = consumed;
+        cq->futile_armings = 0;
+    }
+    cq->held_back = 0;
+    if (cq->futile_armings < MAX_FUTILE_ARMINGS) {
+        cq->futile_armings++;
+        notify_moderately(cq, cq->produced - consumed);
+    } else if (!rdma_timer_running(&cq->moderation_timer)) {
+        rdma_timer_start(&cq->moderation_timer, FUTILE_EVENT_DELAY);
+    }
+}
+
 void rdma_cq_arm(RdmaCq *cq, RdmaArm arm, uint32_t consumed)
 {
     uint32_t waiting = cq->produced - consumed;
@@ -120,8 +142,7 @@ void rdma_cq_arm(RdmaCq *cq, RdmaArm arm, uint32_t consumed)
     if (cq->arm == RDMA_ARMED
             ? waiting
             : cq->has_solicited && cq->last_solicited - consumed < waiting) {
-        cq->held_back = 0;
-        notify_moderately(cq, waiting);
+        notify_again(cq, consumed);
     }
 }
 

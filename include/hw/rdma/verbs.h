@@ -126,6 +126,8 @@ struct RdmaCq {
     unsigned users;     /* QPs and SRQs that name it */
     unsigned held_back; /* entries that wait for a notification */
     RdmaTimer moderation_timer;
+    uint32_t rearmed_at;     /* the index of the last arming that was behind */
+    unsigned futile_armings; /* in a row, at that index */
 };
 
 void rdma_cq_add(RdmaEngine *engine, RdmaCq *cq);

@@ -29,6 +29,10 @@ change() {
     echo "$*"
     "$@"
     meet
+    # mlx4_en restarts its TX queues without waking them, so what one of them
+    # holds waits for that queue's next packet. Each CPU has its own queue.
+    taskset 1 ping -c 1 -W 1 "$partner_address" >/dev/null || true
+    taskset 2 ping -c 1 -W 1 "$partner_address" >/dev/null || true
     ! is_server || eventually stream_has_grown "$(stat -c %s /tmp/stream)"
 }
 
