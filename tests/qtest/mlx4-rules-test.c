@@ -125,6 +125,25 @@ static void test_dead_doorbell(void)
     g_assert_false(mlx4_poll(driver, &driver->send_cq));
 }
 
+/* An interrupt handler may still be running, but only one. */
+static void test_late_arming(const void *twice)
+{
+    g_autoptr(Driver) driver = mlx4_new("");
+    Queue a, b;
+
+    mlx4_create_pair(driver, &a, &b, MELLANOX_SERVICE_RC);
+    mlx4_post_send(driver, &a, mlx4_wqe(MELLANOX_WQE_NOP));
+    RUN(&driver->hca, 2RST_QP, .modifier = a.number);
+    RUN(&driver->hca, 2RST_QP, .modifier = b.number);
+    RUN(&driver->hca, HW2SW_CQ, .modifier = driver->send_cq.number,
+        .op_modifier = 1);
+    mlx4_arm_cq(driver, &driver->send_cq, MELLANOX_ARM_ANY, 1);
+    if (twice) {
+        mlx4_arm_cq(driver, &driver->send_cq, MELLANOX_ARM_ANY, 2);
+        expect(driver, "dead-doorbell: * CQ 0x*, which has been torn down");
+    }
+}
+
 static void test_send_overrun(void)
 {
     g_autoptr(Driver) driver = mlx4_new("");
@@ -207,6 +226,8 @@ int main(int argc, char **argv)
     g_test_add_func("/mlx4/unmapped-icm", test_unmapped_icm);
     g_test_add_func("/mlx4/reserved-bits", test_reserved_bits);
     g_test_add_func("/mlx4/dead-doorbell", test_dead_doorbell);
+    g_test_add_data_func("/mlx4/late-arming/once", nullptr, test_late_arming);
+    g_test_add_data_func("/mlx4/late-arming/twice", "", test_late_arming);
     g_test_add_func("/mlx4/send-overrun", test_send_overrun);
     g_test_add_func("/mlx4/receive-overrun", test_receive_overrun);
     g_test_add_func("/mlx4/event-overrun", test_event_overrun);

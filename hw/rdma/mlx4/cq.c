@@ -114,6 +114,9 @@ static void hw2sw_cq(RdmaAdapter *adapter, RdmaCall *call)
 
     if (cq) {
         describe(cq, call->output);
+        mlx4_of(adapter)->state.expects_late_arming =
+            cq->base.produced && cq->base.arm == RDMA_DISARMED;
+        mlx4_of(adapter)->state.late_cqn = cq->base.number;
         mellanox_cq_retire(mellanox_hca(adapter), &cq->base);
     }
 }

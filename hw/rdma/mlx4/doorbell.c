@@ -33,6 +33,12 @@ static void ring_cq(Mlx4 *mlx4, uint32_t uar, const uint8_t *doorbell)
     Mlx4Cq *cq;
 
     rdma_trace_doorbell(&mlx4->hca.adapter, "cq-arm", cqn, ldq_be_p(doorbell));
+    if (mlx4->state.expects_late_arming && cqn == mlx4->state.late_cqn) {
+        mlx4->state.expects_late_arming = false;
+        if (!mellanox_lookup(&mlx4->hca, MELLANOX_CQ, cqn)) {
+            return;
+        }
+    }
     cq = mellanox_doorbell_target(&mlx4->hca, MELLANOX_CQ, cqn);
     if (cq &&
         mellanox_check_uar(&mlx4->hca.adapter.host, "CQ", cqn,

@@ -118,6 +118,9 @@ typedef struct Mlx4 {
         uint8_t diagnostics[mlx4_diagnostics_size];
         Mlx4EthernetPort ethernet[IB_MAX_ADAPTER_PORTS];
         uint64_t last_rule;
+        /* The driver waits for a CQ's interrupt handler only after HW2SW_CQ. */
+        bool expects_late_arming;
+        uint32_t late_cqn;
     } state;
 } Mlx4;
 
