@@ -8,7 +8,7 @@
 mapfile -t gid < <(gid_option)
 
 exchange() {
-    local operation options=(-a "$server_address" -C 5 -S 5000 -V -v)
+    local options=(-a "$server_address" -C 5 -S 5000 -V -v)
     if is_server; then
         serve 'listens_on_cm rping' rping -s "${options[@]}"
     else
@@ -21,10 +21,11 @@ exchange() {
     expect '^10 iters in'
     expect 'invalid data' 0
 
-    for operation in write read send; do
-        perftest "ib_${operation}_bw" 1 --gid-index="${gid[0]#*=}" \
-            --size=65536 --iters=32
-    done
+    options=(--gid-index="${gid[0]#*=}" --size=65536 --iters=32)
+    perftest ib_write_bw 1 "${options[@]}"
+    perftest ib_send_bw 1 "${options[@]}"
+    # Each side takes its peer's limit on reads, which may exceed its own.
+    perftest ib_read_bw 1 "${options[@]}" --outs=4
 }
 
 is_server() {
