@@ -7,6 +7,9 @@
 #include "work.h"
 
 enum {
+    MOST_PROBES = 3,
+    PROBE_SECONDS = 5,
+    PROBE_POLL_MICROSECONDS = 200,
     /* Side by side, so that their waits for time-outs overlap. */
     LOSSY_QPS = 64,
     ACK_TIMEOUT_4_MS = 10,
@@ -143,6 +146,31 @@ static void test_device_fatal(const Test *test)
     }
 }
 
+/*
+ * On iWARP, a Read whose request was acknowledged waits for a vanished peer
+ * without end. Only more traffic finds out.
+ */
+static enum ibv_wc_status await_while_probing(Endpoint *endpoint,
+                                              RemoteBuffer remote)
+{
+    struct ibv_wc completion;
+
+    for (int probes = 0; probes < MOST_PROBES; probes++) {
+        for (double end = now_seconds() + PROBE_SECONDS; now_seconds() < end;) {
+            int count = ibv_poll_cq(endpoint->send_cq, 1, &completion);
+
+            CHECK(count >= 0);
+            if (count) {
+                return completion.status;
+            }
+            usleep(PROBE_POLL_MICROSECONDS);
+        }
+        post(endpoint, (Work){ IBV_WR_RDMA_WRITE, buffer_new(0, 1), remote,
+                               .unsignalled = true });
+    }
+    return next_completion(endpoint->send_cq).status;
+}
+
 /* An error completion ends the test well. No barrier follows: the peer is gone.
  */
 static void transfer_or_exit(Endpoint *endpoint, Work work)
@@ -150,7 +178,7 @@ static void transfer_or_exit(Endpoint *endpoint, Work work)
     enum ibv_wc_status status;
 
     post(endpoint, work);
-    status = next_completion(endpoint->send_cq).status;
+    status = await_while_probing(endpoint, work.remote);
     if (status != IBV_WC_SUCCESS) {
         printf("# ended by '%s'\n", ibv_wc_status_str(status));
         exit(EXIT_SUCCESS);
