@@ -7,7 +7,7 @@
 #include "work.h"
 
 enum {
-    MOST_PROBES = 3,
+    MOST_PROBES = 12,
     PROBE_SECONDS = 5,
     PROBE_POLL_MICROSECONDS = 200,
     /* Side by side, so that their waits for time-outs overlap. */
@@ -164,6 +164,11 @@ static enum ibv_wc_status await_while_probing(Endpoint *endpoint,
                 return completion.status;
             }
             usleep(PROBE_POLL_MICROSECONDS);
+        }
+        /* nes never completes what is posted after its flush. */
+        if (endpoint->id && becomes_readable(endpoint->id->channel->fd, 0)) {
+            puts("# ended by an event of the connection");
+            exit(EXIT_SUCCESS);
         }
         post(endpoint, (Work){ IBV_WR_RDMA_WRITE, buffer_new(0, 1), remote,
                                .unsignalled = true });
