@@ -63,6 +63,9 @@ for ((run = 0; run < $1; run++)); do
     verbs 'speed/*' | sed -E \
         -e 's,^# speed/latency (.*) us,figure|2 B send latency\, median\, verified|us|\1,' \
         -e 's,^# speed/(.*) (.*) MiB/s,figure|64 KiB \1\, verified|MiB/s|\2,'
+done
+# Last, because iw_nes takes no connections once an address has been deleted.
+for ((run = 0; run < $1; run++)); do
     [[ $RDMASIM_LINK != eth ]] || measure_tcp
 done
 
